@@ -35,6 +35,7 @@ VARIABLES += ["CMAKE_CUDA_FLAGS_DEBUG=-O0 -w -DNDEBUG -Xcicc -O0 -Xptxas -O0"]
 VARIABLES += ["USE_PRECOMPILED_HEADERS=1", "USE_MEM_EFF_ATTENTION=0"]  # these too save time
 
 ENVIRONMENT = {
+    "LIBRARY_PATH": str(TREE / "compiled/lib"),  # PyTorch links a system's SLEEF as plain -lsleef
     "OLDFLAME_CACHE": str(FOLDER / "cache"),
     "CCACHE_DIR": str(FOLDER / "ccache"),
     "CCACHE_MAXSIZE": "10G",
