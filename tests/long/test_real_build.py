@@ -47,7 +47,7 @@ ENVIRONMENT = {
 }
 
 TRAINING = """
-import torch, torchvision
+import torch
 assert torch._C._cuda_getArchFlags() == "sm_61"
 assert torch.backends.mkl.is_available() and torch._C._has_magma and torch._C._has_cudnn
 model = torch.nn.Sequential(torch.nn.Conv2d(1, 4, 3), torch.nn.Flatten(), torch.nn.Linear(16, 1))
@@ -60,10 +60,15 @@ for _ in range(200):
     optimiser.step()
 assert loss < 0.01, loss
 assert torch.allclose(torch.linalg.inv(2 * torch.eye(3)), torch.eye(3) / 2)
+print("trained")
+"""
+
+IMAGES = """
+import torch, torchvision
 grey = torch.full((3, 8, 8), 128, dtype=torch.uint8)
 assert torch.equal(torchvision.io.decode_png(torchvision.io.encode_png(grey)), grey)
 assert torchvision.io.decode_jpeg(torchvision.io.encode_jpeg(grey)).shape == grey.shape
-print("trained")
+print("decoded")
 """
 
 
@@ -104,32 +109,46 @@ def build(kind, *options):
     return cost
 
 
-@pytest.fixture(scope="module")
-def wheels():
-    if len(list(FOLDER.glob("*.whl"))) < 2:
-        build("cold", "--with", "torchvision")
-    names = ["torch-2.6.0", "torchvision-0.21.0"]
-    return [FOLDER / f"{name}+cu126-cp311-cp311-linux_x86_64.whl" for name in names]
-
-
-def test_has_code_for_the_card_and_every_part(oldflame, wheels):
-    answer = oldflame.json("inspect", wheels[0], *GTX_1080)
-    assert answer["verdict"] == "runs"
-    assert answer["manifests"][0]["problems"] == []
-    assert answer["manifests"][0]["manifest"]["build"]["with"] == ["cudnn", "mkl", "magma"]
-
-
-def test_trains_in_a_root_that_has_no_toolkit(wheels):
+def run_in_clean_root(script, *wheels):
     root, site = FOLDER / "root", FOLDER / "root/site"
     output_of(PYTHON, "-m", "venv", "--clear", FOLDER / "venv")
     output_of(FOLDER / "venv/bin/pip", "install", "--upgrade", "--target", site, *wheels)
     sandbox = ["bwrap", "--bind", root, "/", "--proc", "/proc", "--dev", "/dev", "--tmpfs", "/tmp"]
     sandbox += ["--ro-bind", "/sys", "/sys", "--clearenv", "--setenv", "PYTHONPATH", "/site"]
     sandbox += ["--setenv", "USER", "test"]
-    assert output_of(*sandbox, PYTHON, "-c", TRAINING) == "trained\n"
+    return output_of(*sandbox, PYTHON, "-c", script)
 
 
-def test_a_warm_rebuild_is_ten_times_cheaper(wheels):
+def wheel_of(release):
+    return FOLDER / f"{release}+cu126-cp311-cp311-linux_x86_64.whl"
+
+
+@pytest.fixture(scope="module")
+def wheel():
+    path = wheel_of("torch-2.6.0")
+    if not path.exists():
+        build("cold")
+    return path
+
+
+def test_has_code_for_the_card_and_every_part(oldflame, wheel):
+    answer = oldflame.json("inspect", wheel, *GTX_1080)
+    assert answer["verdict"] == "runs"
+    assert answer["manifests"][0]["problems"] == []
+    assert answer["manifests"][0]["manifest"]["build"]["with"] == ["cudnn", "mkl", "magma"]
+
+
+def test_trains_in_a_root_that_has_no_toolkit(wheel):
+    assert run_in_clean_root(TRAINING, wheel) == "trained\n"
+
+
+def test_a_warm_rebuild_is_ten_times_cheaper(wheel):
     cold = sum(json.loads(note.read_text())["cpu_s"] for note in FOLDER.glob("costs/cold-*"))
     shutil.rmtree(TREE / "build", ignore_errors=True)
     assert build("warm")["cpu_s"] * 10 <= cold
+
+
+def test_torchvision_works_beside_it(wheel):
+    """Built on its own, so that the cold and the warm figure are of the same work."""
+    build("torchvision", "--with", "torchvision")
+    assert run_in_clean_root(IMAGES, wheel, wheel_of("torchvision-0.21.0")) == "decoded\n"
