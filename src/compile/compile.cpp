@@ -47,6 +47,8 @@ public:
       TRY_ASSIGN(m_log, start_log(log_of(m_job)));
       m_logged = 0;
       m_watcher = BuildWatcher();
+      m_is_whole_pytorch =
+        m_package.is_pytorch && !is_file(m_package.source / "build" / ".ninja_log");
       command.environment["MAX_JOBS"] = std::to_string(jobs);
       command.environment["CMAKE_BUILD_PARALLEL_LEVEL"] = std::to_string(jobs);
       const auto finished = run(command);
@@ -117,7 +119,8 @@ private:
       m_progress.say(fmt::format("CMake found the {} that were chosen",
                                  join_prose(m_findings.confirmed(), "and")));
     }
-    m_progress.advance(m_watcher.done, m_watcher.total);
+    m_progress.advance(work_in_steps(m_watcher.done, m_is_whole_pytorch),
+                       work_in_steps(m_watcher.total, m_is_whole_pytorch));
   }
 
   // Ninja's total is the work that was left, so it shrinks while the build gets further.
@@ -172,6 +175,7 @@ private:
   std::string m_unfinished;
   std::string m_difference;
   bool m_is_configured = false;
+  bool m_is_whole_pytorch = false; // with nothing left by an earlier attempt
   uint64_t m_least_left = UINT64_MAX;
   int m_tries = 0;
 };

@@ -39,4 +39,10 @@ BuildWatcher::note_error(std::string_view line)
   }
 }
 
+uint64_t
+work_in_steps(uint64_t steps, bool is_whole_pytorch)
+{
+  return is_whole_pytorch ? steps * steps : steps;
+}
+
 } // namespace oldflame

@@ -26,4 +26,9 @@ private:
   int m_lines_to_quote = 0;
 };
 
+// The work in the first `steps` of PyTorch's build. Small third-party files come first and the CUDA
+// kernels late, so the time spent grows about with the square of the steps. A build that goes on
+// from an earlier one counts only the steps that were left, and those are taken to be alike.
+uint64_t work_in_steps(uint64_t steps, bool is_whole_pytorch);
+
 } // namespace oldflame

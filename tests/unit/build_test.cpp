@@ -42,6 +42,33 @@ TEST(BuildWatcher, KeepsTheFirstErrorAndNotWhatFollowsFromIt)
   EXPECT_TRUE(watch("FAILED: caffe2/torch_cuda_generated_Sort.cu.obj\n").cuda_file_failed);
 }
 
+TEST(BuildProgress, GivesTheTimeLeftOfARealBuildWithinAFactorOfTwo)
+{
+  // From the Ninja log of PyTorch 2.6.0: the second at which each of these steps ended.
+  constexpr uint64_t k_steps = 1874;
+  constexpr double k_seconds = 9871;
+  const std::map<uint64_t, double> ended = {{200, 125},
+                                            {400, 368},
+                                            {600, 905},
+                                            {800, 1576},
+                                            {1000, 2405},
+                                            {1200, 3315},
+                                            {1400, 4640},
+                                            {1600, 8187}};
+  for (const auto& [step, seconds] : ended) {
+    const uint64_t done = work_in_steps(step, true);
+    const double left = seconds * static_cast<double>(work_in_steps(k_steps, true) - done)
+                        / static_cast<double>(done);
+    EXPECT_GT(left, (k_seconds - seconds) / 2) << step;
+    EXPECT_LT(left, (k_seconds - seconds) * 2) << step;
+  }
+}
+
+TEST(BuildProgress, CountsTheStepsOfAnyOtherBuildAlike)
+{
+  EXPECT_EQ(work_in_steps(30, false), 3 * work_in_steps(10, false));
+}
+
 TEST(BuildJobs, CountTheProcessorsOfAnSccacheFarm)
 {
   EXPECT_EQ(
