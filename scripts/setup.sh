@@ -6,6 +6,7 @@ root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 export OLDFLAME_DEV_CACHE=${OLDFLAME_DEV_CACHE:-${XDG_CACHE_HOME:-$HOME/.cache}/oldflame-dev}
 tools=$OLDFLAME_DEV_CACHE/python-tools
 materials=$OLDFLAME_DEV_CACHE/materials
+declare -A current_lists=()
 
 say() { echo "dev: $*" >&2; }
 
@@ -55,14 +56,17 @@ need_python_tools() {
   cp "$root/requirements-dev.txt" "$tools/requirements.txt"
 }
 
-# Runs apt-get in the current folder with Debian 12's sources and non-free packages in view. It
-# uses the system's mirror, needs no rights, and changes none of the system's lists.
-debian_12() {
-  local state=$OLDFLAME_DEV_CACHE/apt mirror kind
+# debian RELEASE APT_ARGUMENT... runs apt-get in the current folder with that release of Debian in
+# view, non-free packages included. It uses the system's mirror, needs no rights, and changes none
+# of the system's lists.
+debian() {
+  local release=$1 kind=deb mirror
+  [[ $2 != source ]] || kind=deb-src
+  local state=$OLDFLAME_DEV_CACHE/apt/$release-$kind
   local options=(-qq -o "Dir::State::Lists=$state/lists" -o "Dir::Cache=$state/cache"
     -o "Dir::Etc::SourceList=$state/sources.list" -o "Dir::Etc::SourceParts=$state/none"
     -o Dir::State::status=/dev/null -o "APT::Sandbox::User=$(id -un)")
-  if [[ -z ${debian_12_is_current:-} ]]; then
+  if [[ -z ${current_lists[$state]:-} ]]; then
     mirror=${OLDFLAME_DEBIAN_MIRROR:-$(apt-get update --print-uris 2>/dev/null |
       awk -F"'|/dists/" '$2 ~ /\/debian$/ && !seen++ { print $2 }')}
     if [[ -z $mirror ]]; then
@@ -71,15 +75,28 @@ debian_12() {
     fi
     need_packages debian-archive-keyring
     mkdir -p "$state"/{lists/partial,cache,none}
-    for kind in deb deb-src; do
-      echo "$kind [signed-by=/usr/share/keyrings/debian-archive-keyring.gpg] $mirror bookworm main non-free"
-    done >"$state/sources.list"
-    [[ -z ${debian_13_sources_too:-} ]] ||
-      echo "deb-src [signed-by=/usr/share/keyrings/debian-archive-keyring.gpg] $mirror trixie main" >>"$state/sources.list"
+    echo "$kind [signed-by=/usr/share/keyrings/debian-archive-keyring.gpg] $mirror $release main non-free" \
+      >"$state/sources.list"
     apt-get "${options[@]}" update >&2 || return
-    debian_12_is_current=yes
+    current_lists[$state]=yes
   fi
-  apt-get "${options[@]}" "$@" >&2
+  apt-get "${options[@]}" "${@:2}" >&2
+}
+
+# debian_root RELEASE FOLDER PACKAGE... unpacks the packages, and all that they need, as a root.
+debian_root() {
+  local archives folder package
+  archives=$(realpath -m "$2.archives")
+  mkdir -p "$archives/partial"
+  debian "$1" install --yes --download-only --no-install-recommends -o "Dir::Cache::archives=$archives" "${@:3}"
+  for folder in bin lib lib64 sbin; do
+    mkdir -p "$2/usr/$folder"
+    ln -sfn "usr/$folder" "$2/$folder"
+  done
+  for package in "$archives"/*.deb; do
+    dpkg-deb --fsys-tarfile "$package" | tar -C "$2" --keep-directory-symlink -xf -
+  done
+  rm -r "$archives"
 }
 
 # Unpacks, and does not install, NVIDIA's CUDA 11.8 tools and headers and the libraries of driver
@@ -91,7 +108,7 @@ need_test_materials() {
   mkdir -p "$materials.part"
   if (
     cd "$materials.part"
-    debian_12 download nvidia-cuda-toolkit libnvidia-tesla-470-cuda1 libnvidia-tesla-470-ml1 || exit
+    debian bookworm download nvidia-cuda-toolkit libnvidia-tesla-470-cuda1 libnvidia-tesla-470-ml1 || exit
     for package in ./*.deb; do
       dpkg-deb --extract "$package" . && rm "$package" || exit
     done

@@ -18,8 +18,7 @@ shutil.copy(*glob.glob("torch-*.whl"), sys.argv[3])
 
 FETCH_SOURCE = """
 source "$0/scripts/setup.sh"
-debian_13_sources_too=yes
-debian_12 source --download-only pytorch-vision/trixie || true  # a mirror may have only this archive
+debian trixie source --download-only pytorch-vision || true  # a mirror may have only this archive
 mkdir vision.git
 tar -C vision.git --strip-components=1 -xf pytorch-vision_0.21.0.orig.tar.gz
 """
