@@ -117,6 +117,7 @@ read_wheel(const Catalog& catalog, const Path& folder, const std::string& path)
     wheel.cuda = toolkit->series;
   }
   wheel.glibc = wheel_contents.glibc();
+  wheel.glibcxx = wheel_contents.glibcxx();
   if (manifest.is_object()) {
     wheel.verified = manifest.value("verified", Json());
   }

@@ -25,6 +25,7 @@ struct IndexedWheel
   std::vector<Code> code;                 // empty for a wheel that suits any card
   std::optional<Version> cuda;
   std::optional<Version> glibc;
+  std::optional<Version> glibcxx;
   Strings lacks; // libraries that it needs and does not hold
   Json verified; // from its manifest
 

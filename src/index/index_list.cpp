@@ -33,6 +33,7 @@ wheel_from_json(const Json& row)
   wheel.cuda = version_field(row, "cuda");
   wheel.compiler_driver = version_field(row, "compiler_driver");
   wheel.glibc = version_field(row, "min_glibc");
+  wheel.glibcxx = version_field(row, "libstdcxx");
   for (const Json& entry : row.at("code")) {
     const std::string text = entry.at("name");
     const char suffix = text.empty() || is_digit(text.back()) ? '\0' : text.back();
@@ -75,6 +76,7 @@ format_index_list(const std::vector<IndexedWheel>& wheels)
                     {"cuda", or_null(wheel.cuda)},
                     {"compiler_driver", or_null(wheel.compiler_driver)},
                     {"min_glibc", or_null(wheel.glibc)},
+                    {"libstdcxx", or_null(wheel.glibcxx)},
                     {"code", code},
                     {"lacks", wheel.lacks},
                     {"verified", wheel.verified}});

@@ -91,6 +91,9 @@ facts_of(const Catalog& catalog, const IndexedWheel& wheel)
   if (wheel.glibc) {
     facts.push_back(fmt::format("glibc {} or newer", *wheel.glibc));
   }
+  if (wheel.glibcxx) {
+    facts.push_back(fmt::format("a C++ library (libstdc++) with GLIBCXX_{}", *wheel.glibcxx));
+  }
   facts.push_back(human_size(wheel.size));
   std::string text = join(facts, ", ") + ".";
   const Json card = wheel.verified.is_object() ? wheel.verified.value("gpu", Json()) : Json();

@@ -75,16 +75,6 @@ claimed_version(const Json& manifest, const char* pointer)
   return Version::parse(manifest.at(place).get<std::string>());
 }
 
-std::optional<Version>
-newest_libstdcxx(const WheelContents& wheel_contents)
-{
-  std::optional<Version> newest;
-  for (const LinkedFile& file : wheel_contents.files) {
-    newest = std::max(newest, file.linkage.glibcxx);
-  }
-  return newest;
-}
-
 } // namespace
 
 Json
@@ -144,7 +134,7 @@ make_manifest(const Catalog& catalog, const WheelContents& wheel_contents, const
     {"os", os ? Json(os_id(*os)) : Json()},
     {"min_driver", or_null(driver)},
     {"min_glibc", or_null(wheel_contents.glibc())},
-    {"libstdcxx", or_null(newest_libstdcxx(wheel_contents))},
+    {"libstdcxx", or_null(wheel_contents.glibcxx())},
     {"min_windows", windows_floor(catalog, wheel_contents, toolkit)},
     {"verified", nullptr},
   });

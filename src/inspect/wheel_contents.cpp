@@ -38,6 +38,16 @@ WheelContents::glibc() const
   return newest;
 }
 
+std::optional<Version>
+WheelContents::glibcxx() const
+{
+  std::optional<Version> newest;
+  for (const LinkedFile& file : files) {
+    newest = std::max(newest, file.linkage.glibcxx);
+  }
+  return newest;
+}
+
 WheelName
 checked_name(const ZipArchive& wheel, const Path& path)
 {

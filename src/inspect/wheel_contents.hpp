@@ -28,6 +28,7 @@ struct WheelContents
   std::optional<Os> os() const;
 
   std::optional<Version> glibc() const;
+  std::optional<Version> glibcxx() const;
 };
 
 // The wheel's name. Throws ThrownError if the file is not a wheel, or not named like one.

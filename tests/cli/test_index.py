@@ -48,6 +48,29 @@ def test_is_split_by_card_and_reads_only_what_is_new(oldflame, served):
     assert sorted(path.name for path in served.folder.glob("sm_*")) == ["sm_35", "sm_37"]
 
 
+def test_manifest_and_page_give_the_system_libraries_that_it_needs(oldflame, tmp_path):
+    source = """
+    #include <condition_variable>
+    #include <sys/random.h>
+    void wait(std::condition_variable& it, std::unique_lock<std::mutex>& lock) { it.wait(lock); }
+    long draw(char* byte) { return getrandom(byte, 1, 0); }
+    """
+    compiler = ["g++", "-shared", "-fPIC", "-xc++", "-", "-o", tmp_path / "pool.so"]
+    output_of(*compiler, input=source)
+    symbols = output_of("objdump", "--dynamic-syms", tmp_path / "pool.so")
+    glibcxx = re.search(r"GLIBCXX_([\d.]+)\W+_ZNSt18condition_variable4wait", symbols)[1]
+    files = {"pool/pool.so": (tmp_path / "pool.so").read_bytes()}
+    files["pool/_C.so"] = library(container("sm_35"))
+    bundled = oldflame.json("bundle", wheel(tmp_path, "pool", "1.0", files, tag=TAG))["output"]
+    manifest = oldflame.json("inspect", bundled)["manifests"][0]["manifest"]
+    assert (manifest["min_glibc"], manifest["libstdcxx"]) == ("2.25", glibcxx)
+
+    for read in (1, 0):  # the second page is made from the list alone
+        assert oldflame.json("index", "bundled")["read"] == read
+        page = (tmp_path / "bundled/index.html").read_text()
+        assert f"glibc 2.25 or newer, a C++ library (libstdc++) with GLIBCXX_{glibcxx}," in page
+
+
 def test_damage_inside_a_wheel_is_found(oldflame, tmp_path):
     path = wheel(
         tmp_path / "wheels", "tool", "1.0", {"tool.py": b"intact"}, method=zipfile.ZIP_STORED
