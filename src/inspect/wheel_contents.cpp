@@ -3,6 +3,19 @@
 #include <mutex>
 
 namespace oldflame {
+namespace {
+
+std::optional<Version>
+newest_needed(const std::vector<LinkedFile>& files, std::optional<Version> Linkage::*library)
+{
+  std::optional<Version> newest;
+  for (const LinkedFile& file : files) {
+    newest = std::max(newest, file.linkage.*library);
+  }
+  return newest;
+}
+
+} // namespace
 
 void
 WheelContents::add(const Catalog& catalog, const std::string& path, ByteSource& source)
@@ -31,21 +44,13 @@ WheelContents::os() const
 std::optional<Version>
 WheelContents::glibc() const
 {
-  std::optional<Version> newest;
-  for (const LinkedFile& file : files) {
-    newest = std::max(newest, file.linkage.glibc);
-  }
-  return newest;
+  return newest_needed(files, &Linkage::glibc);
 }
 
 std::optional<Version>
 WheelContents::glibcxx() const
 {
-  std::optional<Version> newest;
-  for (const LinkedFile& file : files) {
-    newest = std::max(newest, file.linkage.glibcxx);
-  }
-  return newest;
+  return newest_needed(files, &Linkage::glibcxx);
 }
 
 WheelName
