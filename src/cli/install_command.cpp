@@ -1,5 +1,5 @@
 #include "cli/install_run.hpp"
-#include "python/locked_environment.hpp"
+#include "journal/locked_environment.hpp"
 
 namespace oldflame {
 namespace {

@@ -4,7 +4,7 @@
 #include "cli/plan_output.hpp"
 #include "cli/terminal.hpp"
 #include "cli/verify_output.hpp"
-#include "python/hook.hpp"
+#include "hook/hook.hpp"
 
 namespace oldflame {
 namespace {

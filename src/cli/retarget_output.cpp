@@ -2,7 +2,7 @@
 
 #include "base/quoting.hpp"
 #include "cli/terminal.hpp"
-#include "python/hook.hpp"
+#include "hook/hook.hpp"
 #include "python/wheel.hpp"
 #include "rewrite/retarget_note.hpp"
 

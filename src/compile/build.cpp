@@ -12,8 +12,8 @@
 #include "compile/preflight.hpp"
 #include "compile/source.hpp"
 #include "inspect/verdict.hpp"
-#include "python/pip.hpp"
-#include "python/venv.hpp"
+#include "installer/pip.hpp"
+#include "installer/venv.hpp"
 #include "python/wheel.hpp"
 
 namespace oldflame {

@@ -5,8 +5,8 @@
 #include "diagnose/card_notes.hpp"
 #include "diagnose/doctor_findings.hpp"
 #include "diagnose/package_checks.hpp"
+#include "journal/locked_environment.hpp"
 #include "machine/applications.hpp"
-#include "python/locked_environment.hpp"
 
 #include <future>
 

@@ -1,8 +1,8 @@
 #include "diagnose/doctor_findings.hpp"
 
 #include "base/quoting.hpp"
+#include "hook/hook.hpp"
 #include "machine/cpp_runtime.hpp"
-#include "python/hook.hpp"
 
 namespace oldflame {
 namespace {

@@ -3,10 +3,10 @@
 #include "base/download.hpp"
 #include "base/file_lock.hpp"
 #include "base/url.hpp"
+#include "hook/hook.hpp"
 #include "index/index_list.hpp"
 #include "index/index_pages.hpp"
 #include "inspect/manifest.hpp"
-#include "python/hook.hpp"
 #include "rewrite/dependencies.hpp"
 
 #include <set>

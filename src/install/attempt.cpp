@@ -5,7 +5,7 @@
 #include "install/conda_route.hpp"
 #include "install/machine_checks.hpp"
 #include "install/needed_imports.hpp"
-#include "python/venv.hpp"
+#include "installer/venv.hpp"
 #include "rewrite/in_place.hpp"
 #include "store/python.hpp"
 

@@ -2,8 +2,8 @@
 
 #include "base/json.hpp"
 #include "base/pattern.hpp"
-#include "python/conda.hpp"
-#include "python/installer.hpp"
+#include "installer/conda.hpp"
+#include "installer/installer.hpp"
 #include "python/wheel.hpp"
 #include "store/conda_client.hpp"
 

@@ -1,8 +1,8 @@
 #pragma once
 
 #include "install/blame.hpp"
+#include "journal/transaction.hpp"
 #include "plan/recipe.hpp"
-#include "python/transaction.hpp"
 
 namespace oldflame {
 

@@ -1,7 +1,7 @@
 #include "install/install_plan.hpp"
 
 #include "install/preference.hpp"
-#include "python/locked_environment.hpp"
+#include "journal/locked_environment.hpp"
 
 namespace oldflame {
 namespace {

@@ -2,7 +2,7 @@
 
 #include "install/limits.hpp"
 #include "install/staged_packages.hpp"
-#include "python/installer.hpp"
+#include "installer/installer.hpp"
 
 // Asking pip or uv for the packages around one PyTorch.
 

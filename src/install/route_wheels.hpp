@@ -2,8 +2,8 @@
 
 #include "install/blame.hpp"
 #include "install/install_plan.hpp"
-#include "python/installer.hpp"
-#include "python/simple_index.hpp"
+#include "installer/installer.hpp"
+#include "installer/simple_index.hpp"
 #include "rewrite/retarget.hpp"
 
 namespace oldflame {

@@ -2,7 +2,7 @@
 
 #include "base/pattern.hpp"
 #include "base/url.hpp"
-#include "python/hook.hpp"
+#include "hook/hook.hpp"
 
 namespace oldflame {
 namespace {

@@ -1,8 +1,8 @@
 #pragma once
 
 #include "install/limits.hpp"
-#include "python/installer_settings.hpp"
-#include "python/journal.hpp"
+#include "installer/installer_settings.hpp"
+#include "journal/journal.hpp"
 #include "python/project_file.hpp"
 
 // What keeps an environment working after oldflame has left it.

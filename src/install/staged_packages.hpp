@@ -1,8 +1,8 @@
 #pragma once
 
 #include "catalog/catalog.hpp"
+#include "journal/transaction.hpp"
 #include "python/requirements.hpp"
-#include "python/transaction.hpp"
 
 namespace oldflame {
 

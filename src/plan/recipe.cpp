@@ -3,7 +3,7 @@
 #include "base/sha256.hpp"
 #include "base/url.hpp"
 #include "catalog/building.hpp"
-#include "python/hook.hpp"
+#include "hook/hook.hpp"
 
 namespace oldflame {
 namespace {

@@ -7,6 +7,8 @@
 
 namespace oldflame {
 
+constexpr const char* k_project_file = "pyproject.toml";
+
 // Its `project.dependencies`.
 Result<Strings> project_dependencies(std::string_view text);
 

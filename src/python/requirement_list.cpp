@@ -4,7 +4,6 @@
 #include "base/pattern.hpp"
 #include "base/system.hpp"
 #include "base/url.hpp"
-#include "python/journal_entry.hpp"
 #include "python/project_file.hpp"
 
 namespace oldflame {

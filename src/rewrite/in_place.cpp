@@ -1,6 +1,6 @@
 #include "rewrite/in_place.hpp"
 
-#include "python/hook.hpp"
+#include "hook/hook.hpp"
 #include "python/wheel.hpp"
 #include "rewrite/relabel.hpp"
 

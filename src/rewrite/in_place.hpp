@@ -1,6 +1,6 @@
 #pragma once
 
-#include "python/journal.hpp"
+#include "journal/journal.hpp"
 #include "rewrite/retarget.hpp"
 
 // Retargeting installed files. Each is replaced by a new file in one step and never written into,

@@ -1,7 +1,7 @@
 #include "rewrite/retarget.hpp"
 
+#include "hook/hook.hpp"
 #include "inspect/manifest.hpp"
-#include "python/hook.hpp"
 #include "rewrite/relabel.hpp"
 #include "rewrite/retarget_note.hpp"
 #include "rewrite/rewrite_wheel.hpp"

@@ -1,7 +1,7 @@
 #include "store/conda_client.hpp"
 
 #include "base/files.hpp"
-#include "python/conda.hpp"
+#include "installer/conda.hpp"
 
 namespace oldflame {
 

@@ -1,8 +1,8 @@
 #include "verify/report.hpp"
 
+#include "hook/hook.hpp"
 #include "inspect/manifest.hpp"
 #include "python/environment.hpp"
-#include "python/hook.hpp"
 
 namespace oldflame {
 namespace {

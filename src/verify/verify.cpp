@@ -1,6 +1,6 @@
 #include "verify/verify.hpp"
 
-#include "python/hook.hpp"
+#include "hook/hook.hpp"
 #include "verify/device_code.hpp"
 #include "verify/worker.hpp"
 

@@ -2,7 +2,7 @@
 
 #include "base/embedded.hpp"
 #include "base/json.hpp"
-#include "python/hook.hpp"
+#include "hook/hook.hpp"
 #include "verify/blame.hpp"
 #include "verify/sweep_tally.hpp"
 

@@ -37,8 +37,8 @@ def with_status(answer, status):
 
 def place_hook(folder, *switches):
     """The hook's real modules. tests/unit/hook_test.cpp has the .pth file that oldflame writes."""
-    shutil.copy(ROOT / "src/python/hook_start.py", folder / "_oldflame_hook.py")
-    shutil.copy(ROOT / "src/python/hook_switches.py", folder / "_oldflame_switches.py")
+    shutil.copy(ROOT / "src/hook/hook_start.py", folder / "_oldflame_hook.py")
+    shutil.copy(ROOT / "src/hook/hook_switches.py", folder / "_oldflame_switches.py")
     start = f"__import__('_oldflame_hook').install({list(switches)})"
     (folder / "oldflame-hook.pth").write_text(
         f"# switches: {' '.join(switches)}\nimport os; os.getenv('OLDFLAME_HOOK') == '0' or {start}\n"

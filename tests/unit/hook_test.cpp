@@ -1,4 +1,4 @@
-#include "python/hook.hpp"
+#include "hook/hook.hpp"
 
 #include "base/process.hpp"
 #include "support/binaries.hpp"

@@ -77,7 +77,6 @@ std::string path_in_journal(const Path& root, const Path& path);
 // oldflame writes into a project.
 bool may_be_journalled(const std::string& path);
 
-constexpr const char* k_project_file = "pyproject.toml";
 constexpr const char* k_kept_wheels_folder = "oldflame-wheels";
 
 } // namespace oldflame

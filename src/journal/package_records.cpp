@@ -1,4 +1,4 @@
-#include "python/package_records.hpp"
+#include "journal/package_records.hpp"
 
 #include "python/wheel.hpp"
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "python/locked_environment.hpp"
+#include "journal/locked_environment.hpp"
 
 namespace oldflame {
 

@@ -1,6 +1,6 @@
 #include "base/json.hpp"
-#include "python/journal_entry.hpp"
-#include "python/package_records.hpp"
+#include "journal/journal_entry.hpp"
+#include "journal/package_records.hpp"
 #include "python/wheel.hpp"
 
 // Format 1 had two journals: an install's, in "pending" and then in "undo", and in-place

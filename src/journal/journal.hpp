@@ -1,6 +1,6 @@
 #pragma once
 
-#include "python/transaction.hpp"
+#include "journal/transaction.hpp"
 
 // The one journal of an environment: what `install`, `fix` and in-place retargeting have changed,
 // newest last, and the files that they displaced.

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "python/installer_output.hpp"
-#include "python/pip.hpp"
+#include "installer/installer_output.hpp"
+#include "installer/pip.hpp"
 
 namespace oldflame {
 

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "base/progress.hpp"
-#include "python/pip.hpp"
+#include "installer/pip.hpp"
 
 namespace oldflame {
 

@@ -2,7 +2,7 @@
 
 #include "base/files.hpp"
 #include "base/progress.hpp"
-#include "python/journal_entry.hpp"
+#include "journal/journal_entry.hpp"
 
 namespace oldflame {
 

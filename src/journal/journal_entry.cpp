@@ -1,6 +1,7 @@
-#include "python/journal_entry.hpp"
+#include "journal/journal_entry.hpp"
 
 #include "base/json.hpp"
+#include "python/project_file.hpp"
 #include "python/wheel.hpp"
 
 namespace oldflame {

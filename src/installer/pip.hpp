@@ -1,6 +1,6 @@
 #pragma once
 
-#include "python/installer_settings.hpp"
+#include "installer/installer_settings.hpp"
 
 namespace oldflame {
 

@@ -1,4 +1,4 @@
-#include "python/take_back.hpp"
+#include "journal/take_back.hpp"
 
 #include "base/system.hpp"
 #include "python/requirements.hpp"

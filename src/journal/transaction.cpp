@@ -1,7 +1,7 @@
-#include "python/transaction.hpp"
+#include "journal/transaction.hpp"
 
 #include "base/system.hpp"
-#include "python/take_back.hpp"
+#include "journal/take_back.hpp"
 
 namespace oldflame {
 

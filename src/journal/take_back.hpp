@@ -1,6 +1,6 @@
 #pragma once
 
-#include "python/journal_entry.hpp"
+#include "journal/journal_entry.hpp"
 
 // Undoing one entry of the journal, and sparing what came after it.
 

@@ -1,4 +1,4 @@
-#include "python/venv.hpp"
+#include "installer/venv.hpp"
 
 #include "base/files.hpp"
 

@@ -1,9 +1,9 @@
-#include "python/locked_environment.hpp"
+#include "journal/locked_environment.hpp"
 
 #include "archive/zip.hpp"
 #include "base/file_lock.hpp"
 #include "base/json.hpp"
-#include "python/take_back.hpp"
+#include "journal/take_back.hpp"
 
 namespace oldflame {
 namespace {

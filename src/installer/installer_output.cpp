@@ -1,4 +1,4 @@
-#include "python/installer_output.hpp"
+#include "installer/installer_output.hpp"
 
 #include "base/pattern.hpp"
 

@@ -1,8 +1,8 @@
-#include "python/uv.hpp"
+#include "installer/uv.hpp"
 
 #include "base/system.hpp"
 #include "base/temporary_folder.hpp"
-#include "python/simple_index.hpp"
+#include "installer/simple_index.hpp"
 
 namespace oldflame {
 namespace {

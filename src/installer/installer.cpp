@@ -1,11 +1,11 @@
-#include "python/installer.hpp"
+#include "installer/installer.hpp"
 
 #include "base/json.hpp"
 #include "base/pattern.hpp"
 #include "base/system.hpp"
 #include "base/temporary_folder.hpp"
 #include "base/url.hpp"
-#include "python/uv.hpp"
+#include "installer/uv.hpp"
 #include "python/wheel.hpp"
 
 namespace oldflame {

@@ -1,7 +1,7 @@
-#include "python/journal.hpp"
+#include "journal/journal.hpp"
 
-#include "python/package_records.hpp"
-#include "python/take_back.hpp"
+#include "journal/package_records.hpp"
+#include "journal/take_back.hpp"
 
 namespace oldflame {
 namespace {

@@ -1,4 +1,4 @@
-#include "python/hook.hpp"
+#include "hook/hook.hpp"
 
 #include "base/embedded.hpp"
 #include "base/files.hpp"
@@ -43,8 +43,8 @@ hook_files(const Strings& switches)
                        fmt::arg("variable", k_hook_variable),
                        fmt::arg("label", k_switches_label),
                        fmt::arg("switches", join(sorted, " ")))},
-          {k_hook_start, std::string(embedded_file("src/python/hook_start.py"))},
-          {k_hook_switches, std::string(embedded_file("src/python/hook_switches.py"))}};
+          {k_hook_start, std::string(embedded_file("src/hook/hook_start.py"))},
+          {k_hook_switches, std::string(embedded_file("src/hook/hook_switches.py"))}};
 }
 
 Strings

@@ -1,4 +1,4 @@
-#include "python/conda.hpp"
+#include "installer/conda.hpp"
 
 #include "base/files.hpp"
 #include "base/system.hpp"

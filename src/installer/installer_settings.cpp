@@ -1,4 +1,4 @@
-#include "python/installer_settings.hpp"
+#include "installer/installer_settings.hpp"
 
 #include "base/embedded.hpp"
 #include "base/json.hpp"
@@ -56,7 +56,7 @@ without_own_constraints(std::string_view list)
 Result<InstallerSettings>
 InstallerSettings::read(const Interpreter& python)
 {
-  const std::string script(embedded_file("src/python/installer_settings.py"));
+  const std::string script(embedded_file("src/installer/installer_settings.py"));
   TRY_ASSIGN(const std::string answer,
              run_checked(python_command(python.executable, {"-B", "-c", script}),
                          "pip's settings could not be read: Python"));

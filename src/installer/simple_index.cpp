@@ -1,4 +1,4 @@
-#include "python/simple_index.hpp"
+#include "installer/simple_index.hpp"
 
 #include "base/download.hpp"
 #include "base/pattern.hpp"
