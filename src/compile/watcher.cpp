@@ -1,6 +1,6 @@
 #include "compile/watcher.hpp"
 
-#include "diagnose/log_scan.hpp"
+#include "logs/log_scan.hpp"
 
 namespace oldflame {
 

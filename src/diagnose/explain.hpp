@@ -1,7 +1,7 @@
 #pragma once
 
-#include "diagnose/log_scan.hpp"
 #include "diagnose/site.hpp"
+#include "logs/log_scan.hpp"
 #include "machine/description.hpp"
 
 namespace oldflame {

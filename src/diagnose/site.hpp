@@ -1,6 +1,6 @@
 #pragma once
 
-#include "diagnose/phrasing.hpp"
+#include "logs/phrasing.hpp"
 #include "machine/python.hpp"
 #include "plan/plan.hpp"
 

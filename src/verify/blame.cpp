@@ -1,7 +1,7 @@
 #include "verify/blame.hpp"
 
 #include "catalog/failures.hpp"
-#include "diagnose/log_scan.hpp"
+#include "logs/log_scan.hpp"
 
 namespace oldflame {
 

@@ -1,6 +1,6 @@
-#include "diagnose/log_scan.hpp"
+#include "logs/log_scan.hpp"
 
-#include "diagnose/phrasing.hpp"
+#include "logs/phrasing.hpp"
 #include "machine/saved_text.hpp"
 
 #include <array>

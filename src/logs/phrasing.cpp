@@ -1,4 +1,4 @@
-#include "diagnose/phrasing.hpp"
+#include "logs/phrasing.hpp"
 
 namespace oldflame {
 namespace {

@@ -3,7 +3,7 @@
 #include "base/path.hpp"
 #include "base/pattern.hpp"
 #include "catalog/errors.hpp"
-#include "diagnose/log_origins.hpp"
+#include "logs/log_origins.hpp"
 
 namespace oldflame {
 

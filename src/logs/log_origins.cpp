@@ -1,4 +1,4 @@
-#include "diagnose/log_origins.hpp"
+#include "logs/log_origins.hpp"
 
 #include "base/pattern.hpp"
 
