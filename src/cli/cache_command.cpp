@@ -1,7 +1,7 @@
+#include "apply/cache.hpp"
 #include "base/system.hpp"
 #include "cli/command.hpp"
 #include "cli/terminal.hpp"
-#include "install/cache.hpp"
 
 namespace oldflame {
 namespace {

@@ -1,7 +1,7 @@
 #pragma once
 
+#include "apply/install.hpp"
 #include "cli/command.hpp"
-#include "install/install.hpp"
 
 namespace oldflame {
 

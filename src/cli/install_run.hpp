@@ -1,7 +1,7 @@
 #pragma once
 
 #include "cli/command.hpp"
-#include "install/install_plan.hpp"
+#include "repair/install_plan.hpp"
 
 // What `install` and `fix` share.
 

@@ -3,7 +3,7 @@
 #include "cli/shared_options.hpp"
 #include "cli/terminal.hpp"
 #include "cli/verify_output.hpp"
-#include "install/target.hpp"
+#include "examine/target.hpp"
 #include "machine/probe.hpp"
 #include "rewrite/stamp.hpp"
 #include "verify/report.hpp"

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "diagnose/finding.hpp"
-#include "diagnose/installed.hpp"
+#include "examine/installed.hpp"
 #include "machine/description.hpp"
 #include "machine/toolchain.hpp"
 #include "plan/plan.hpp"

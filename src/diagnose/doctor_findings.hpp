@@ -1,7 +1,7 @@
 #pragma once
 
 #include "diagnose/finding.hpp"
-#include "diagnose/installed.hpp"
+#include "examine/installed.hpp"
 #include "plan/plan.hpp"
 
 // What `doctor` says of the machine, and of one PyTorch on it.

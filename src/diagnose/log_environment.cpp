@@ -3,7 +3,7 @@
 #include "base/files.hpp"
 #include "diagnose/doctor_findings.hpp"
 #include "diagnose/log_site.hpp"
-#include "diagnose/package_files.hpp"
+#include "examine/package_files.hpp"
 #include "machine/applications.hpp"
 
 namespace oldflame {

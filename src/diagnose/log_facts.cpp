@@ -4,7 +4,7 @@
 #include "base/quoting.hpp"
 #include "catalog/building.hpp"
 #include "catalog/gpu_names.hpp"
-#include "diagnose/torch_build.hpp"
+#include "examine/torch_build.hpp"
 #include "machine/probe.hpp"
 #include "machine/report.hpp"
 

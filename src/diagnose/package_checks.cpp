@@ -3,7 +3,7 @@
 #include "base/pattern.hpp"
 #include "catalog/errors.hpp"
 #include "diagnose/library_advice.hpp"
-#include "diagnose/package_files.hpp"
+#include "examine/package_files.hpp"
 #include "python/requirements.hpp"
 
 namespace oldflame {

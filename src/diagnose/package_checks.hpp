@@ -1,8 +1,8 @@
 #pragma once
 
 #include "diagnose/finding.hpp"
-#include "diagnose/installed.hpp"
 #include "diagnose/site.hpp"
+#include "examine/installed.hpp"
 
 namespace oldflame {
 

@@ -1,0 +1,65 @@
+#pragma once
+
+#include "apply/staged_packages.hpp"
+#include "installer/installer.hpp"
+#include "repair/limits.hpp"
+
+// Asking pip or uv for the packages around one PyTorch.
+
+namespace oldflame {
+
+// A way to get older versions of packages that did not import.
+struct StepBack
+{
+  Strings packages = {};
+  std::string as_of = {}; // a date, where the index says when each file was published
+  Strings bounds = {};    // or else versions to stay below
+};
+
+class PackageChoice
+{
+public:
+  // `wheels` are PyTorch's and its companions', by package. For one that has none, the recipe's
+  // version is asked of the environment and the index.
+  PackageChoice(const Catalog& catalog,
+                const InstallPlan& plan,
+                const Recipe& recipe,
+                const Limits& limits,
+                const Interpreter& python,
+                Installer& installer,
+                std::map<std::string, Path> wheels);
+
+  // Whether the application's requirements can be met beside that release, found with stand-ins for
+  // its wheels so that none has to be downloaded.
+  Result<> try_with_stand_ins(bool is_new_environment);
+
+  // Resolves, and unpacks what has to change under `folder`. `seeds` are wheels that a new
+  // environment starts with.
+  Result<StagedPackages>
+  stage(const StepBack& step_back, const Paths& seeds, const Path& folder, uint64_t expected_bytes);
+
+  // The newest version of each package that the user named, whatever it would need.
+  std::map<std::string, std::string> newest_of_named();
+
+  // Installed packages whose requirements are left unmet, because the user insists on this PyTorch.
+  const Strings& notes() const;
+
+private:
+  Result<Wanted> wanted(const std::map<std::string, Path>& wheels, const StepBack& step_back) const;
+  Result<std::map<std::string, std::string>> upset_by(const std::vector<ResolvedPackage>& changes,
+                                                      const Strings& constraints) const;
+  Result<std::vector<ResolvedPackage>> resolve_with_installed(Wanted asked);
+  std::string staging_line(const ResolvedPackage& package) const;
+
+  const Catalog& m_catalog;
+  const InstallPlan& m_plan;
+  const Recipe& m_recipe;
+  const Limits& m_limits;
+  const Interpreter& m_python;
+  Installer& m_installer;
+  std::map<std::string, Path> m_wheels;
+  std::vector<InstalledPackage> m_installed;
+  Strings m_notes;
+};
+
+} // namespace oldflame

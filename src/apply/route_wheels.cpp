@@ -1,0 +1,273 @@
+#include "apply/route_wheels.hpp"
+
+#include "base/url.hpp"
+#include "inspect/verdict.hpp"
+
+namespace oldflame {
+namespace {
+
+WheelLink
+link_in_own_index(const IndexSource& index, const IndexFile& file)
+{
+  const bool is_served = is_web_address(index.link);
+  return {.location = is_served ? index.link + "/" + encode_url_path(file.path)
+                                : to_text(to_path(index.link) / to_path(file.path)),
+          .name = WheelName::parse(base_name(file.path)).value_or(WheelName()),
+          .sha256 = file.sha256};
+}
+
+} // namespace
+
+RouteWheels::RouteWheels(const Catalog& catalog, const Recipe& recipe, const Interpreter& python)
+  : m_catalog(catalog), m_recipe(recipe), m_python(python),
+    m_folder(cache_directory() / "wheels" / recipe.cache_key(python.tag))
+{
+}
+
+const Path&
+RouteWheels::folder() const
+{
+  return m_folder;
+}
+
+const std::map<std::string, Path>&
+RouteWheels::wheels() const
+{
+  return m_wheels;
+}
+
+const WheelLink*
+RouteWheels::right_one(const std::vector<WheelLink>& links, const std::string& package) const
+{
+  if (m_recipe.from<WheelSource>() == nullptr) { // the folder holds only what the recipe made
+    return links.empty() ? nullptr : &links.back();
+  }
+  Strings versions = {m_recipe.version_of(package)};
+  if (package != "torch") { // some releases of a companion are the same for every CUDA
+    versions.push_back(m_recipe.requirements.matching.at(package).text());
+  }
+  for (const std::string& version : versions) {
+    for (const WheelLink& link : links) {
+      if (link.name.version == version || link.name.version.starts_with(version + ".post")) {
+        return &link;
+      }
+    }
+  }
+  return nullptr;
+}
+
+std::optional<Path>
+RouteWheels::cached(const std::string& package) const
+{
+  const auto links = wheels_at(to_text(m_folder), package, m_python);
+  const WheelLink* link = links ? right_one(*links, package) : nullptr;
+  if (link == nullptr || !catching([&] { const ZipArchive whole(to_path(link->location)); })) {
+    return std::nullopt;
+  }
+  return to_path(link->location);
+}
+
+Result<std::vector<WheelLink>>
+RouteWheels::official_links(const std::string& package, const Pip& pip) const
+{
+  const std::string& index = m_recipe.from<WheelSource>()->index;
+  const InstallerSettings& settings = pip.settings();
+  const bool needs_pip = !settings.value("proxy").empty();
+  // A wheel on disk is the right one only if its version says so, label and all.
+  for (const std::string& place : settings.list("find-links")) {
+    if (is_web_address(place) || (!index.empty() && m_recipe.from<WheelSource>()->label.empty())) {
+      continue;
+    }
+    TRY_ASSIGN(auto links, wheels_at(place, package, m_python));
+    if (const WheelLink* link = right_one(links, package);
+        link != nullptr && link->name.version == m_recipe.version_of(package)) {
+      return links;
+    }
+  }
+  if (index.empty() && (needs_pip || settings.is_on("no-index"))) {
+    return refusal("only pip can tell");
+  }
+  if (index.empty()) {
+    return wheels_in_index(pip.usual_index(), package, m_python);
+  }
+  if (needs_pip && is_web_address(index)) {
+    return refusal("only pip can tell");
+  }
+  auto links = wheels_in_index(index, package, m_python);
+  if (links && right_one(*links, package) != nullptr) {
+    return links;
+  }
+  // A flat mirror lists its files on the folder's own page, and may refuse any other.
+  auto flat = wheels_at(index + "/", package, m_python);
+  return flat && !flat->empty() ? flat : links;
+}
+
+Result<std::optional<WheelLink>>
+RouteWheels::locate(const std::string& package, const Pip& pip)
+{
+  if (const auto known = m_located.find(package); known != m_located.end()) {
+    return known->second;
+  }
+  if (const auto* index = m_recipe.from<IndexSource>();
+      index != nullptr && index->files.contains(package)) {
+    return link_in_own_index(*index, index->files.at(package));
+  }
+  const auto* source = m_recipe.from<WheelSource>();
+  if (source == nullptr) {
+    return failure("its source has no {}", package);
+  }
+  const auto links = official_links(package, pip);
+  TRY(check_interrupt());
+  if (!links && links.error().kind == ErrorKind::failed) {
+    m_unreadable_page = links.error();
+  }
+  const WheelLink* link = links ? right_one(*links, package) : nullptr;
+  const bool has_other_places =
+    !pip.settings().value("extra-index-url").empty()
+    || std::ranges::any_of(pip.settings().list("find-links"), is_web_address);
+  if (links && link == nullptr && (!source->index.empty() || !has_other_places)) {
+    return failure("{} has no {} {} for Python {}",
+                   source->index.empty() ? "pip's usual index" : source->index,
+                   package,
+                   m_recipe.version_of(package),
+                   m_python.version);
+  }
+  std::optional<WheelLink>& located = m_located[package];
+  if (link != nullptr) {
+    located = *link;
+  }
+  return located;
+}
+
+Result<std::optional<uint64_t>>
+RouteWheels::look_up(const Pip& pip)
+{
+  if (m_recipe.is_installed || cached("torch")) {
+    return 0;
+  }
+  if (m_recipe.from<BuildSource>() != nullptr) {
+    return std::nullopt;
+  }
+  TRY_ASSIGN(const auto link, locate("torch", pip));
+  return link ? size_of_wheel(*link) : std::nullopt;
+}
+
+Result<>
+RouteWheels::fetch_one(const std::string& package,
+                       Installer& installer,
+                       FailureCause& cause,
+                       Progress& progress)
+{
+  if (const auto wheel = cached(package)) {
+    m_wheels[package] = *wheel;
+    return {};
+  }
+  cause.blame = Blame::missing;
+  TRY_ASSIGN(const auto link, locate(package, installer.pip()));
+  cause.blame = Blame::source;
+  if (link) {
+    TRY_ASSIGN(Path wheel, fetch_wheel(*link, m_folder, progress));
+    m_wheels[package] = std::move(wheel);
+    return {};
+  }
+  // pip may know a way that oldflame does not: a proxy, a certificate, a stored password.
+  const Version& release =
+    package == "torch" ? m_recipe.torch : m_recipe.requirements.matching.at(package);
+  const std::string requirement = package == "torch" ? "torch===" + m_recipe.version_of(package)
+                                                     : package + "==" + release.text();
+  progress.say(fmt::format("Asking pip for {} {}", package, m_recipe.version_of(package)));
+  const auto saved = installer.download(requirement, m_recipe.from<WheelSource>()->index, m_folder);
+  if (!saved && installer.last_fault() == InstallerFault::conflict) {
+    // pip passes over a page that it is refused, and reports only that it found nothing.
+    if (m_unreadable_page) {
+      return Unexpected(*m_unreadable_page);
+    }
+    cause.blame = Blame::missing;
+  }
+  TRY(saved);
+  const auto wheel = cached(package);
+  if (!wheel) {
+    cause.blame = Blame::release;
+    return failure("pip saved another {} than {}", package, m_recipe.version_of(package));
+  }
+  m_wheels[package] = *wheel;
+  return {};
+}
+
+Result<>
+RouteWheels::fetch(Installer& installer, FailureCause& cause, Progress& progress)
+{
+  const RecipeRequirements& requirements = m_recipe.requirements;
+  if (!m_recipe.is_installed) {
+    TRY(fetch_one("torch", installer, cause, progress));
+    for (const std::string& companion : requirements.companions) {
+      TRY(fetch_one(companion, installer, cause, progress));
+    }
+  }
+  const auto* official = m_recipe.from<WheelSource>();
+  if (official != nullptr && official->index.empty() && m_recipe.transforms.empty()
+      && !m_recipe.is_installed) {
+    return {};
+  }
+  for (const auto& [companion, version] : requirements.matching) {
+    FailureCause ignored;
+    if (!m_wheels.contains(companion)) {
+      best_effort(fetch_one(companion, installer, ignored, progress));
+    }
+  }
+  return check_interrupt();
+}
+
+Result<>
+RouteWheels::transform(const Retargeting& retargeting, Progress& progress)
+{
+  if (m_recipe.transforms.empty()) {
+    return {};
+  }
+  const Transform& transform = m_recipe.transforms.back();
+  // Lowered code is for the driver that compiled it.
+  const bool is_lowering = transform.kind == Transform::Kind::lower;
+  const Path folder = m_folder
+                      / fmt::format("sm{}{}",
+                                    transform.to.number,
+                                    is_lowering ? "-" + retargeting.machine.driver->text() : "");
+  Strings unfit;
+  for (auto& [package, wheel] : m_wheels) {
+    TRY_ASSIGN(const auto made, wheels_at(to_text(folder), package, m_python));
+    if (!made.empty()) {
+      wheel = to_path(made.back().location);
+      continue;
+    }
+    if (package != "torch") { // it may have no device code, or have some for the card as it is
+      TRY_ASSIGN(const LibrarySet libraries, read_library_set(m_catalog, {wheel}));
+      const Verdict verdict = judge(libraries, {{transform.to, k_any_driver}}).verdict;
+      if (verdict != Verdict::no && verdict != Verdict::partial) {
+        continue;
+      }
+    }
+    progress.say(fmt::format("{} {}", is_lowering ? "Lowering" : "Relabelling", wheel.filename()));
+    const auto result = retarget_wheel(m_catalog, wheel, folder, progress, retargeting);
+    if (!result && package != "torch" && !has(m_recipe.requirements.companions, package)) {
+      unfit.push_back(package);
+      continue;
+    }
+    TRY(result);
+    if (!result->output.empty()) {
+      wheel = result->output;
+    }
+  }
+  for (const std::string& package : unfit) {
+    m_wheels.erase(package);
+  }
+  return check_interrupt();
+}
+
+void
+RouteWheels::drop()
+{
+  if (m_recipe.from<BuildSource>() == nullptr) { // hours of work want a look before they go
+    best_effort(remove_tree(m_folder));
+  }
+}
+
+} // namespace oldflame
