@@ -6,6 +6,7 @@
 #include "base/temporary_folder.hpp"
 #include "base/url.hpp"
 #include "installer/uv.hpp"
+#include "python/environment.hpp"
 #include "python/wheel.hpp"
 
 namespace oldflame {

@@ -3,7 +3,10 @@
 #include "archive/archive.hpp"
 #include "archive/zip.hpp"
 #include "base/temporary_folder.hpp"
+#include "base/text.hpp"
 #include "binary/host_binary.hpp"
+
+#include <algorithm>
 
 namespace oldflame {
 
