@@ -64,7 +64,7 @@ StagedPackages::add(const Path& folder, const Strings& own_wheels)
     const Path top = absolute_path(site / way_up);
     TRY(require_readable(top, site));
     for (InstalledPackage& package : installed_packages(top, site)) {
-      if (m_places.contains(package.name)) {
+      if (m_places.contains(package.name) || has(m_removed, package.name)) {
         continue;
       }
       if (has(own_wheels, package.name)) {
@@ -75,6 +75,22 @@ StagedPackages::add(const Path& folder, const Strings& own_wheels)
     }
   }
   return {};
+}
+
+void
+StagedPackages::remove(const Strings& names)
+{
+  for (const std::string& name : names) {
+    m_removed.push_back(normal_name(name));
+    m_places.erase(m_removed.back());
+  }
+  std::erase_if(m_staged, [&](const auto& package) { return has(m_removed, package.name); });
+}
+
+void
+StagedPackages::force(const Strings& names)
+{
+  std::ranges::transform(names, std::back_inserter(m_forced), normal_name);
 }
 
 const std::vector<InstalledPackage>&
@@ -97,7 +113,8 @@ Result<bool>
 StagedPackages::is_installed_already(const InstalledPackage& package) const
 {
   const InstalledPackage* installed = find_package(m_installed, package.name);
-  if (installed == nullptr || installed->version != package.version) {
+  if (installed == nullptr || installed->version != package.version
+      || has(m_forced, package.name)) {
     return false;
   }
   TRY_ASSIGN(const auto rows, record_rows(package));
@@ -128,7 +145,7 @@ StagedPackages::needed_afterwards() const
   append(afterwards, m_installed);
   Strings roots;
   for (const InstalledPackage& package : afterwards) {
-    if (!m_catalog.packages.is_library(package.name)) {
+    if (!m_catalog.packages.is_library(package.name) && !has(m_removed, package.name)) {
       add_once(roots, package.name);
     }
   }
@@ -179,6 +196,7 @@ StagedPackages::leaving(const std::vector<FileChange>& additions) const
     }
   }
   const bool is_new_pytorch = has(names, "torch");
+  append(names, m_removed);
   if (is_new_pytorch) {
     append(names, m_catalog.packages.pytorch);
   }
@@ -219,7 +237,7 @@ StagedPackages::changes() const
       }
     }
   }
-  if (list.empty()) {
+  if (list.empty() && m_removed.empty()) {
     return list;
   }
 

@@ -16,6 +16,13 @@ public:
   // their note of the path that they came from, so that `pip freeze` shows a version.
   Result<> add(const Path& folder, const Strings& own_wheels);
 
+  // These installed packages go too, but for files that a package which stays lists as well. One
+  // that has been staged, before or after this call, is kept out.
+  void remove(const Strings& names);
+
+  // These staged packages are put in even if they look installed, as when two own one file.
+  void force(const Strings& names);
+
   const std::vector<InstalledPackage>& packages() const;
 
   // Requirements for the installed libraries that are still needed, but have lost files to others:
@@ -43,6 +50,8 @@ private:
   std::vector<InstalledPackage> m_installed;
   std::vector<InstalledPackage> m_staged;
   std::map<std::string, Place> m_places; // by package
+  Strings m_removed;
+  Strings m_forced;
 };
 
 } // namespace oldflame
