@@ -30,10 +30,10 @@ about_newer_drivers(const DriverBranch& branch, const std::optional<Version>& dr
 
 } // namespace
 
-Result<std::vector<Finding>>
+Result<std::vector<Problem>>
 card_notes(const Catalog& catalog, const Machine& machine)
 {
-  std::vector<Finding> notes;
+  std::vector<Problem> notes;
   if (const auto& cuda = machine.driver_cuda) {
     notes.push_back(
       {"driver-cuda-version",

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "diagnose/finding.hpp"
+#include "diagnose/problem.hpp"
 #include "machine/machine.hpp"
 
 namespace oldflame {
@@ -8,6 +8,6 @@ namespace oldflame {
 // What is worth knowing about the card and its driver, whatever PyTorch there is: what the
 // driver's numbers mean, whether a newer one exists, and what the card cannot do.
 // The cards must be known.
-Result<std::vector<Finding>> card_notes(const Catalog& catalog, const Machine& machine);
+Result<std::vector<Problem>> card_notes(const Catalog& catalog, const Machine& machine);
 
 } // namespace oldflame

@@ -164,7 +164,7 @@ route_finding(const Plan& plan,
   if (compiles(best.candidate.kind) || (report == nullptr && !has_pytorch)) {
     return finding;
   }
-  const Remedy remedy = replace_pytorch(site, &plan, request);
+  const Advice remedy = replace_pytorch(site, &plan, request);
   finding.fix = remedy.command;
   finding.summary = remedy.text;
   const bool is_rewritten =
@@ -299,7 +299,9 @@ diagnose(const Catalog& catalog,
   const std::string& torch = report != nullptr ? report->torch.version : described.torch;
   TRY(add_next_steps(catalog, machine, request, report, torch, diagnosis));
   TRY_ASSIGN(const auto notes, card_notes(catalog, machine));
-  append(diagnosis.notes, notes);
+  for (const Problem& note : notes) {
+    diagnosis.notes.push_back({note.cause, note.summary});
+  }
   tools.get();
   return diagnosis;
 }

@@ -107,7 +107,7 @@ private:
       }
     }
     phrases.push_back(&m_rules.phrases);
-    const Remedy fix = fill_in(rule.fix, facts, phrases);
+    const Advice fix = fill_in(rule.fix, facts, phrases);
     m_findings.push_back({.cause = rule.cause,
                           .where = *match,
                           .summary = fill_in(rule.summary, facts, phrases).text,

@@ -1,17 +1,8 @@
 #pragma once
 
-#include <string>
+#include "diagnose/problem.hpp"
 
 namespace oldflame {
-
-// From best to worst.
-enum class Outlook
-{
-  should_work,
-  can_work, // there is no PyTorch to judge, and nothing in the way of one
-  partly,
-  will_not_work,
-};
 
 struct Finding
 {

@@ -4,7 +4,7 @@
 
 namespace oldflame {
 
-Result<std::optional<Remedy>>
+Result<std::optional<Advice>>
 serving_version(const Catalog& catalog,
                 const Machine& machine,
                 const Site& site,
@@ -24,9 +24,9 @@ serving_version(const Catalog& catalog,
     return std::nullopt;
   }
   if (support.answer == PackageSupport::Answer::none) {
-    return Remedy{.text = support.reason};
+    return Advice{.text = support.reason};
   }
-  Remedy remedy = {.text = std::string(trim(fmt::format(
+  Advice remedy = {.text = std::string(trim(fmt::format(
                      "{} has code for this card. {}", support.requirement, support.caveat)))};
   if (site.kind != Site::Kind::packaged) {
     remedy.command = pip_command(site, "install", {"--upgrade", support.requirement});

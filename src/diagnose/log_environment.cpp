@@ -116,7 +116,7 @@ add_package_facts(const Catalog& catalog,
   for (const PackageCode& code : others) {
     if (code.verdict == Verdict::no) {
       lacking.push_back(
-        fmt::format("{} {} {}.", code.package->name, code.package->version, code.misfit));
+        fmt::format("{} {} {}.", code.package.name, code.package.version, code.misfit));
     }
   }
   if (!lacking.empty()) {

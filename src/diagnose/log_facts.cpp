@@ -63,7 +63,7 @@ add_routes(
 {
   const std::string torch = facts.text("running_torch");
   TRY_ASSIGN(Plan plan, plan_in_place(catalog, machine, site, request, torch));
-  Remedy route = replace_pytorch(site, &plan, request);
+  Advice route = replace_pytorch(site, &plan, request);
   if (plan.routes.empty() && machine.python) {
     machine.python.reset();
     TRY_ASSIGN(plan, make_plan(catalog, machine, request));
@@ -89,7 +89,7 @@ add_routes(
 void
 add_site_facts(const Site& site, const Request& request, Facts& facts)
 {
-  const Remedy in_place = replace_pytorch(site, nullptr, request);
+  const Advice in_place = replace_pytorch(site, nullptr, request);
   facts.set("in_place", in_place.text, in_place.command);
   facts.set("site", std::string(site_id(site.kind)));
   facts.set("os", std::string(os_id(site.os)));

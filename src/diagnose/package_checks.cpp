@@ -198,21 +198,21 @@ private:
   check_shared_files(const std::vector<OwnedLibraries>& owned)
   {
     for (const SharedFile& shared : shared_files(owned)) {
-      const std::string& name = shared.first->name;
+      const std::string& name = shared.first.name;
       const bool is_pytorchs = belongs_to_pytorch(name) && m_torch;
       const bool matters =
-        is_pytorchs || name.ends_with("-gpu") || shared.second->name.ends_with("-gpu");
+        is_pytorchs || name.ends_with("-gpu") || shared.second.name.ends_with("-gpu");
       Finding finding = {.cause = "file-has-two-owners",
                          .summary =
                            fmt::format("{} and {} both own {}, so one has overwritten the other's.",
-                                       package_title(*shared.first),
-                                       package_title(*shared.second),
+                                       package_title(shared.first),
+                                       package_title(shared.second),
                                        shared.file.filename()),
                          .outlook = matters ? Outlook::partly : Outlook::should_work,
                          .wants_route = is_pytorchs};
       if (!is_pytorchs) {
         finding.summary += " Remove both, then install only the one that is wanted.";
-        finding.fix = pip_command(m_site, "uninstall", {name, shared.second->name});
+        finding.fix = pip_command(m_site, "uninstall", {name, shared.second.name});
       }
       m_findings.push_back(std::move(finding));
     }
@@ -223,7 +223,7 @@ private:
   {
     TRY_ASSIGN(const auto all, other_device_code(m_catalog, m_machine, owned, m_report.torch.cuda));
     for (const PackageCode& code : all) {
-      const std::string title = package_title(*code.package);
+      const std::string title = package_title(code.package);
       if (!code.unreadable.empty()) {
         m_findings.push_back(
           {"package-unreadable",
@@ -238,7 +238,7 @@ private:
       } else if (code.verdict == Verdict::no) {
         TRY_ASSIGN(
           const auto other,
-          serving_version(m_catalog, m_machine, m_site, code.package->name, m_report.torch.cuda));
+          serving_version(m_catalog, m_machine, m_site, code.package.name, m_report.torch.cuda));
         m_findings.push_back(
           {.cause = "package-lacks-code",
            .summary = fmt::format("{} {}. {}",

@@ -40,7 +40,7 @@ is_left_to_pip(const Site& site)
   return !site.is_here && site.kind != Site::Kind::environment && site.kind != Site::Kind::unknown;
 }
 
-Remedy
+Advice
 install_there(const Site& site, const Route* route, const Request& request)
 {
   std::string command = fix_command(site, request);
@@ -185,7 +185,7 @@ build_title(const Route& route)
     "{} ({})", route.candidate.title(), cuda_label(route.candidate.toolkit->series));
 }
 
-Remedy
+Advice
 replace_pytorch(const Site& site, const Plan* plan, const Request& request)
 {
   if (site.kind == Site::Kind::jetson) {
@@ -196,7 +196,7 @@ replace_pytorch(const Site& site, const Plan* plan, const Request& request)
     return {fmt::format("There is no route as things stand: {}.", join(plan->blockers, ", "))};
   }
   const Route* route = plan == nullptr ? nullptr : plan->routes.data();
-  Remedy remedy = install_there(site, route, request);
+  Advice remedy = install_there(site, route, request);
   if (site.kind == Site::Kind::packaged) {
     remedy = {"PyTorch is packed into this program, where it cannot be replaced. Install the "
               "program from its Python source instead, and run this in that folder:",

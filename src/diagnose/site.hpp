@@ -55,7 +55,7 @@ std::string build_title(const Route& route);
 
 // How to get the plan's best route into that place. With no plan the card is unknown, and the
 // command finds the route itself.
-Remedy replace_pytorch(const Site& site, const Plan* plan, const Request& request);
+Advice replace_pytorch(const Site& site, const Plan* plan, const Request& request);
 
 // The environment that the user is in: the active one, or that of the current folder's application.
 Result<std::optional<Path>> current_python();

@@ -130,9 +130,10 @@ shared_files(const std::vector<OwnedLibraries>& owned)
     for (const Path& file : entry.files) {
       const InstalledPackage* first = owners.emplace(file.native(), entry.package).first->second;
       if (first != entry.package && std::ranges::none_of(shared, [&](const SharedFile& known) {
-            return known.first == first && known.second == entry.package;
+            return known.first.record == first->record
+                   && known.second.record == entry.package->record;
           })) {
-        shared.push_back({first, entry.package, file});
+        shared.push_back({*first, *entry.package, file});
       }
     }
   }
@@ -157,7 +158,7 @@ other_device_code(const Catalog& catalog,
   TRY(check_interrupt());
   std::vector<PackageCode> found;
   for (size_t index = 0; index < owned.size(); ++index) {
-    PackageCode code = {.package = owned[index].package,
+    PackageCode code = {.package = *owned[index].package,
                         .verdict = judge(kernels[index], devices, torch_cuda).verdict,
                         .unreadable = join(kernels[index].unreadable, "; ")};
     if (code.verdict == Verdict::no) {

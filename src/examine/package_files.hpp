@@ -21,8 +21,8 @@ Result<std::vector<OwnedLibraries>> owned_libraries(const std::vector<InstalledP
 // Two packages that claim one file, of which only the later one's copy is left.
 struct SharedFile
 {
-  const InstalledPackage* first;
-  const InstalledPackage* second;
+  InstalledPackage first;
+  InstalledPackage second;
   Path file;
 };
 
@@ -32,7 +32,7 @@ std::vector<SharedFile> shared_files(const std::vector<OwnedLibraries>& owned);
 // A package with kernels of its own.
 struct PackageCode
 {
-  const InstalledPackage* package;
+  InstalledPackage package;
   Verdict verdict = Verdict::no_device_code;
   std::string misfit = {};     // for `no`: "needs compute capability 7.5; your GTX 1080 is 6.1"
   std::string unreadable = {}; // why some file could not be judged

@@ -11,7 +11,7 @@ public:
   {
   }
 
-  Remedy
+  Advice
   paragraph(const Phrase& phrase)
   {
     Strings sentences;
@@ -34,10 +34,10 @@ public:
 
 private:
   // Nothing if the sentence does not apply.
-  std::optional<Remedy>
+  std::optional<Advice>
   sentence(std::string_view pattern)
   {
-    Remedy filled;
+    Advice filled;
     for (size_t open = pattern.find('{'); open != std::string_view::npos;
          open = pattern.find('{')) {
       const size_t close = std::min(pattern.find('}', open), pattern.size() - 1);
@@ -65,10 +65,10 @@ private:
 
   // The first of the phrases of that name that has anything to say. One that names itself goes on
   // to the next, more general one.
-  std::optional<Remedy>
+  std::optional<Advice>
   value_of(std::string_view name)
   {
-    if (const Remedy* fact = m_facts.find(name)) {
+    if (const Advice* fact = m_facts.find(name)) {
       return *fact;
     }
     for (const Phrases* phrases : m_phrases) {
@@ -77,7 +77,7 @@ private:
         continue;
       }
       m_open.push_back(&found->second);
-      Remedy filled = paragraph(found->second);
+      Advice filled = paragraph(found->second);
       m_open.pop_back();
       if (!filled.text.empty()) {
         return filled;
@@ -105,7 +105,7 @@ Facts::forget(const std::string& name)
   m_known.erase(name);
 }
 
-const Remedy*
+const Advice*
 Facts::find(std::string_view name) const
 {
   const auto found = m_known.find(name);
@@ -115,7 +115,7 @@ Facts::find(std::string_view name) const
 std::string
 Facts::text(std::string_view name) const
 {
-  const Remedy* found = find(name);
+  const Advice* found = find(name);
   return found == nullptr ? "" : found->text;
 }
 
@@ -126,7 +126,7 @@ Facts::holds(std::string_view condition) const
     return !holds(condition.substr(1));
   }
   const size_t sign = std::min(condition.find_first_of("<=>"), condition.size());
-  const Remedy* fact = find(condition.substr(0, sign));
+  const Advice* fact = find(condition.substr(0, sign));
   const std::string_view test = condition.substr(sign);
   if (fact == nullptr || test.empty()) {
     return fact != nullptr;
@@ -138,7 +138,7 @@ Facts::holds(std::string_view condition) const
   return version && or_throw(VersionSpec::parse(test)).allows(*version);
 }
 
-Remedy
+Advice
 fill_in(const Phrase& phrase, const Facts& facts, const std::vector<const Phrases*>& phrases)
 {
   return Phraser(facts, phrases).paragraph(phrase);

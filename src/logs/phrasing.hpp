@@ -7,7 +7,7 @@
 namespace oldflame {
 
 // What to do, and the command to paste for it, if there is one.
-struct Remedy
+struct Advice
 {
   std::string text = {};
   std::string command = {};
@@ -22,7 +22,7 @@ public:
   void forget(const std::string& name);
 
   // Null if it is unknown.
-  const Remedy* find(std::string_view name) const;
+  const Advice* find(std::string_view name) const;
 
   // Empty if it is unknown.
   std::string text(std::string_view name) const;
@@ -31,12 +31,12 @@ public:
   bool holds(std::string_view condition) const;
 
 private:
-  std::map<std::string, Remedy, std::less<>> m_known;
+  std::map<std::string, Advice, std::less<>> m_known;
 };
 
 // The sentences that apply, as one paragraph. A name that is no fact is looked for in each of
 // `phrases` in turn.
-Remedy
+Advice
 fill_in(const Phrase& phrase, const Facts& facts, const std::vector<const Phrases*>& phrases);
 
 } // namespace oldflame

@@ -180,6 +180,9 @@ plan_install(const Catalog& catalog, InstallRequest asked, Progress& progress)
   TRY_ASSIGN(plan.plan, make_plan(catalog, plan.asked.described.machine, plan.asked.request));
   TRY(preference.require_possible(plan.plan.candidates));
   TRY(catching([&] { fill_queue(catalog, preference, plan); }));
+  for (const Route& route : plan.queue) {
+    plan.repairs.push_back({.route = route});
+  }
   if (!plan.queue.empty()) {
     append(plan.passed_over, preference.remarks_on(plan.queue.front().candidate));
   }

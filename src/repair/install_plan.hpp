@@ -2,6 +2,7 @@
 
 #include "base/progress.hpp"
 #include "catalog/installing.hpp"
+#include "diagnose/problem.hpp"
 #include "examine/target.hpp"
 #include "machine/applications.hpp"
 #include "plan/plan.hpp"
@@ -24,6 +25,18 @@ struct InstallRequest
   bool is_unasked = false; // the user will not be asked before each route
 };
 
+// All that is done to an environment in one go.
+struct Repair
+{
+  // With none, the PyTorch that is there stays as it is. Where there is no PyTorch either, the
+  // repair holds only if the packages turn out to need none, and to use the card by another
+  // library.
+  std::optional<Route> route = {};
+  ChangePackages packages = {};
+  Strings switches = {}; // of the start-up hook, beyond those that the card and the release need
+  std::vector<SetLaunch> settings = {};
+};
+
 // The plan, narrowed to what can be put into a target.
 struct InstallPlan
 {
@@ -32,9 +45,10 @@ struct InstallPlan
   Plan plan;
   std::optional<Target> target; // unset in a dry run that names none, or is for another system
   std::vector<InstalledPackage> installed;
-  std::vector<Route> queue; // in the order of trying
-  Strings replaces;         // "torch 2.9.1"
-  Strings passed_over;      // why a better route is not in the queue
+  std::vector<Route> queue;
+  std::vector<Repair> repairs; // in the order of trying
+  Strings replaces;            // "torch 2.9.1"
+  Strings passed_over;         // why a better route is not in the queue
 };
 
 // Unless it is a dry run, what an earlier run left half done in the target is taken back first.
