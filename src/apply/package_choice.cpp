@@ -1,31 +1,10 @@
 #include "apply/package_choice.hpp"
 
-#include "archive/zip_writer.hpp"
-#include "base/temporary_folder.hpp"
 #include "base/url.hpp"
 #include "python/wheel.hpp"
 
 namespace oldflame {
 namespace {
-
-// A wheel that has a name and a version, and nothing else.
-Result<Path>
-write_stand_in(const Path& folder, const std::string& package, const std::string& version)
-{
-  const std::string stem = fmt::format("{}-{}", package, version);
-  const Path path = folder / (stem + "-py3-none-any.whl");
-  TRY_ASSIGN(File file, File::open(path, File::Mode::create));
-  TRY(catching([&] {
-    ZipWriter writer(file);
-    writer.add({.name = stem + ".dist-info/METADATA"},
-               fmt::format("Metadata-Version: 2.1\nName: {}\nVersion: {}\n", package, version));
-    writer.add({.name = stem + ".dist-info/WHEEL"},
-               "Wheel-Version: 1.0\nRoot-Is-Purelib: true\nTag: py3-none-any\n");
-    writer.add({.name = stem + ".dist-info/RECORD"}, "");
-    writer.finish();
-  }));
-  return path;
-}
 
 std::string
 wheel_line(const std::string& package, const Path& wheel)
@@ -55,21 +34,69 @@ users_constraints(const InstallerSettings& settings, const Strings& chosen_here)
 
 PackageChoice::PackageChoice(const Catalog& catalog,
                              const InstallPlan& plan,
-                             const Recipe& recipe,
+                             std::optional<Recipe> recipe,
                              const Limits& limits,
                              const Interpreter& python,
                              Installer& installer,
                              std::map<std::string, Path> wheels)
-  : m_catalog(catalog), m_plan(plan), m_recipe(recipe), m_limits(limits), m_python(python),
-    m_installer(installer), m_wheels(std::move(wheels)),
+  : m_catalog(catalog), m_plan(plan), m_recipe(std::move(recipe)), m_limits(limits),
+    m_python(python), m_installer(installer), m_wheels(std::move(wheels)),
     m_installed(installed_packages(python.prefix, python.site_packages))
 {
+}
+
+void
+PackageChoice::change(Strings wanted, Strings removed, Strings reinstalled)
+{
+  m_wanted = std::move(wanted);
+  m_removed = std::move(removed);
+  m_reinstalled = std::move(reinstalled);
 }
 
 const Strings&
 PackageChoice::notes() const
 {
   return m_notes;
+}
+
+// Holds the PyTorch that is there, or its absence, and all that it needs and has.
+Result<>
+PackageChoice::hold_installed_pytorch(Wanted& asked) const
+{
+  if (const InstalledPackage* torch = find_package(m_installed, "torch");
+      torch == nullptr || torch->metadata.empty()) {
+    const auto unrecorded = find_torch(m_python);
+    if (unrecorded && !unrecorded->version.empty()) {
+      asked.stand_ins["torch"] = unrecorded->version;
+    } else {
+      asked.constraints.emplace_back("torch<0");
+    }
+  }
+  for (const InstalledPackage& package : m_installed) {
+    if (!goes_with_pytorch(m_catalog, package.name) || package.metadata.empty()
+        || (package.name != "torch" && is_to_change(package.name))) {
+      continue;
+    }
+    asked.constraints.push_back(package.name + "==" + package.version);
+    TRY_ASSIGN(const auto requirements, requirements_of(package));
+    for (const Requirement& requirement : requirements) {
+      const InstalledPackage* met = find_package(m_installed, requirement.name);
+      if (met != nullptr && !requirement.specifier.empty() && requirement.allows(met->version)
+          && requirement.applies(m_python.markers) == true) {
+        asked.constraints.push_back(requirement.text());
+      }
+    }
+  }
+  return {};
+}
+
+bool
+PackageChoice::is_to_change(const std::string& package) const
+{
+  return has(m_removed, package) || std::ranges::any_of(m_wanted, [&](const std::string& line) {
+           const auto requirement = Requirement::parse(line);
+           return requirement && requirement->name == package;
+         });
 }
 
 Result<Wanted>
@@ -81,18 +108,24 @@ PackageChoice::wanted(const std::map<std::string, Path>& wheels, const StepBack&
                   .options = packages.options,
                   .as_of = step_back.as_of,
                   .chosen_anew = step_back.packages};
-  append(asked.requirements, m_recipe.requirements.extras);
+  append(asked.requirements, m_wanted);
   append(asked.requirements, step_back.packages);
   append(asked.constraints, m_limits.lines());
   append(asked.constraints, step_back.bounds);
 
-  std::map<std::string, Version> own = m_recipe.requirements.matching;
-  own["torch"] = m_recipe.torch;
-  Strings chosen_here = {"numpy"};
+  std::map<std::string, Version> own;
+  if (m_recipe) {
+    append(asked.requirements, m_recipe->requirements.extras);
+    own = m_recipe->requirements.matching;
+    own["torch"] = m_recipe->torch;
+  } else {
+    TRY(hold_installed_pytorch(asked));
+  }
+  Strings chosen_here = {"numpy", "torch"};
   for (const auto& [name, version] : own) {
     chosen_here.push_back(name);
     const bool is_installed_with_it =
-      name == "torch" || has(m_recipe.requirements.companions, name);
+      name == "torch" || has(m_recipe->requirements.companions, name);
     const auto wheel = wheels.find(name);
     if (wheel == wheels.end()) {
       // conda-forge's versions have suffixes of their own.
@@ -124,7 +157,7 @@ PackageChoice::upset_by(const std::vector<ResolvedPackage>& changes,
   std::map<std::string, std::string> upset;
   for (const InstalledPackage& package : m_installed) {
     if (versions.contains(package.name) || goes_with_pytorch(m_catalog, package.name)
-        || m_catalog.packages.is_library(package.name)) {
+        || m_catalog.packages.is_library(package.name) || has(m_removed, package.name)) {
       continue;
     }
     const std::string title = package.name + " " + package.version;
@@ -171,9 +204,13 @@ PackageChoice::resolve_with_installed(Wanted asked)
     if (m_installer.last_fault() != InstallerFault::conflict) {
       return wider;
     }
-    const std::string conflict = fmt::format("{}, and no other version of that fits PyTorch {}",
-                                             join_prose(complaints, "and"),
-                                             m_recipe.torch);
+    const std::string conflict =
+      fmt::format("{}, and no other version of that fits {}",
+                  join_prose(complaints, "and"),
+                  m_recipe ? "PyTorch " + m_recipe->torch.text() : "the rest");
+    if (!m_recipe) {
+      return refusal("{}", conflict);
+    }
     if (m_plan.asked.request.torch.empty()) {
       return refusal(
         "{}. Uninstall it, or name the PyTorch that you want all the same with --torch", conflict);
@@ -187,21 +224,22 @@ PackageChoice::resolve_with_installed(Wanted asked)
 Result<>
 PackageChoice::try_with_stand_ins(bool is_new_environment)
 {
-  const ResolvedPackage torch = {.name = "torch", .version = m_recipe.torch.text(), .url = ""};
-  TRY_ASSIGN(const auto upset, upset_by({torch}, {}));
-  const bool has_demands =
-    !m_plan.asked.packages.requirements.empty() || (!is_new_environment && !upset.empty());
-  if (!has_demands || !m_installer.can_resolve()) {
+  if (!m_installer.can_resolve()) {
     return {};
   }
-  TRY_ASSIGN(const TemporaryFolder folder, TemporaryFolder::create());
-  std::map<std::string, Path> stand_ins;
-  TRY_ASSIGN(stand_ins["torch"],
-             write_stand_in(folder.path(), "torch", m_recipe.version_of("torch")));
-  for (const auto& [name, version] : m_recipe.requirements.matching) {
-    TRY_ASSIGN(stand_ins[name], write_stand_in(folder.path(), name, m_recipe.version_of(name)));
+  TRY_ASSIGN(Wanted asked, wanted({}, {}));
+  if (m_recipe) {
+    const ResolvedPackage torch = {.name = "torch", .version = m_recipe->torch.text(), .url = ""};
+    TRY_ASSIGN(const auto upset, upset_by({torch}, {}));
+    if (m_plan.asked.packages.requirements.empty() && m_wanted.empty()
+        && (is_new_environment || upset.empty())) {
+      return {};
+    }
+    asked.stand_ins["torch"] = m_recipe->version_of("torch");
+    for (const auto& [name, version] : m_recipe->requirements.matching) {
+      asked.stand_ins[name] = m_recipe->version_of(name);
+    }
   }
-  TRY_ASSIGN(Wanted asked, wanted(stand_ins, {}));
   asked.ignores_installed = is_new_environment;
   TRY(resolve_with_installed(asked));
   return {};
@@ -257,6 +295,16 @@ PackageChoice::stage(const StepBack& step_back,
         changes.push_back({.name = name, .version = "", .url = ""});
       }
     }
+    for (const std::string& name : m_reinstalled) {
+      const InstalledPackage* present = find_package(m_installed, name);
+      if (present != nullptr
+          && std::ranges::find(changes, name, &ResolvedPackage::name) == changes.end()) {
+        changes.push_back({.name = name, .version = present->version, .url = ""});
+      }
+    }
+    std::erase_if(changes, [&](const ResolvedPackage& package) {
+      return asked.stand_ins.contains(package.name) || has(m_removed, package.name);
+    });
     for (const ResolvedPackage& package : changes) {
       const std::string line = staging_line(package);
       add_once(contains(line, " --hash=") ? hashed.requirements : exact.requirements, line);

@@ -20,14 +20,19 @@ class PackageChoice
 {
 public:
   // `wheels` are PyTorch's and its companions', by package. For one that has none, the recipe's
-  // version is asked of the environment and the index.
+  // version is asked of the environment and the index. With no recipe, the PyTorch that is
+  // installed, or none, stays exactly as it is.
   PackageChoice(const Catalog& catalog,
                 const InstallPlan& plan,
-                const Recipe& recipe,
+                std::optional<Recipe> recipe,
                 const Limits& limits,
                 const Interpreter& python,
                 Installer& installer,
                 std::map<std::string, Path> wheels);
+
+  // Beside the application's requirements: more such lines, packages to take out, and packages to
+  // put in again as they are.
+  void change(Strings wanted, Strings removed, Strings reinstalled);
 
   // Whether the application's requirements can be met beside that release, found with stand-ins for
   // its wheels so that none has to be downloaded.
@@ -45,6 +50,8 @@ public:
   const Strings& notes() const;
 
 private:
+  Result<> hold_installed_pytorch(Wanted& asked) const;
+  bool is_to_change(const std::string& package) const;
   Result<Wanted> wanted(const std::map<std::string, Path>& wheels, const StepBack& step_back) const;
   Result<std::map<std::string, std::string>> upset_by(const std::vector<ResolvedPackage>& changes,
                                                       const Strings& constraints) const;
@@ -53,12 +60,15 @@ private:
 
   const Catalog& m_catalog;
   const InstallPlan& m_plan;
-  const Recipe& m_recipe;
+  std::optional<Recipe> m_recipe;
   const Limits& m_limits;
   const Interpreter& m_python;
   Installer& m_installer;
   std::map<std::string, Path> m_wheels;
   std::vector<InstalledPackage> m_installed;
+  Strings m_wanted;
+  Strings m_removed;
+  Strings m_reinstalled;
   Strings m_notes;
 };
 

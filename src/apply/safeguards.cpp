@@ -76,7 +76,12 @@ public:
             with_constraint_line(
               text, m_result.constraints, m_request.settings.configured_constraint_files())));
 
-    const auto hook = hook_files(m_request.recipe.requirements.switches);
+    Strings switches = m_request.recipe ? m_request.recipe->requirements.switches
+                                        : hook_switches_in(m_python.site_packages);
+    for (const std::string& name : m_request.switches) {
+      add_once(switches, name);
+    }
+    const auto hook = hook_files(switches);
     for (const std::string& name : hook_file_names()) {
       const Path file = m_python.site_packages / to_path(name);
       if (hook.contains(name)) {
@@ -85,7 +90,7 @@ public:
         m_changes.push_back({.path = file});
       }
     }
-    if (!m_request.uv_project.empty()) {
+    if (!m_request.uv_project.empty() && m_request.recipe) {
       TRY(pin_project());
     }
     return m_result;
@@ -139,14 +144,14 @@ private:
   bool
   is_usual_wheel() const
   {
-    const auto* source = m_request.recipe.from<WheelSource>();
-    return source != nullptr && source->index.empty() && m_request.recipe.transforms.empty();
+    const auto* source = m_request.recipe->from<WheelSource>();
+    return source != nullptr && source->index.empty() && m_request.recipe->transforms.empty();
   }
 
   Result<std::string>
   pin_of(const std::string& name)
   {
-    const Recipe& recipe = m_request.recipe;
+    const Recipe& recipe = *m_request.recipe;
     if (const InstalledPackage* installed = find_package(m_installed, name)) {
       return name + "==" + installed->version;
     }
@@ -164,10 +169,32 @@ private:
   }
 
   Result<Strings>
+  earlier_pins_with_limits() const
+  {
+    const Path& file = m_result.constraints;
+    TRY_ASSIGN(const std::string text, exists_at(file) ? read_file(file) : "");
+    Strings pins = m_request.limits;
+    RequirementList limits;
+    limits.requirements = pins;
+    const Strings limited = limits.names(m_python.markers);
+    for (const auto line : lines(text)) {
+      const auto pin = Requirement::parse(line);
+      if (!pin || !has(limited, pin->name)) {
+        pins.emplace_back(line);
+      }
+    }
+    std::ranges::sort(pins);
+    return pins;
+  }
+
+  Result<Strings>
   constraint_lines()
   {
+    if (!m_request.recipe) {
+      return earlier_pins_with_limits();
+    }
     Strings names = {"torch"};
-    for (const auto& [name, version] : m_request.recipe.requirements.matching) {
+    for (const auto& [name, version] : m_request.recipe->requirements.matching) {
       names.push_back(name);
     }
     Strings pins;
@@ -189,7 +216,7 @@ private:
       pins.overrides.push_back(fmt::format(
         "{} @ file:///${{PROJECT_ROOT}}/{}/{}", name, k_kept_wheels_folder, kept.filename()));
     }
-    for (const auto& [name, version] : m_request.recipe.requirements.matching) {
+    for (const auto& [name, version] : m_request.recipe->requirements.matching) {
       if (!m_request.wheels.contains(name)) {
         pins.overrides.push_back(fmt::format("{}=={}", name, version));
       }

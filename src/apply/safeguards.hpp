@@ -11,7 +11,7 @@ namespace oldflame {
 
 struct SafeguardRequest
 {
-  const Recipe& recipe;
+  std::optional<Recipe> recipe; // none if PyTorch was left as it is
   const Interpreter& python;
   const InstallerSettings& settings;
   std::map<std::string, Path> wheels; // in the cache, by package
@@ -20,6 +20,9 @@ struct SafeguardRequest
 
   // Shows the lines for its pyproject.toml, and tells whether they may be written.
   std::function<Result<bool>(const std::string& lines)> may_edit_project = {};
+
+  // Of the start-up hook, beside the recipe's. With no recipe, those that are on stay on.
+  Strings switches = {};
 };
 
 struct Safeguards

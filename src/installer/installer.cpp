@@ -1,5 +1,6 @@
 #include "installer/installer.hpp"
 
+#include "archive/zip_writer.hpp"
 #include "base/json.hpp"
 #include "base/pattern.hpp"
 #include "base/system.hpp"
@@ -91,6 +92,25 @@ copy_metadata(const Interpreter& python, const Path& folder)
   return {};
 }
 
+// A wheel that has a name and a version, and nothing else.
+Result<Path>
+write_stand_in(const Path& folder, const std::string& package, const std::string& version)
+{
+  const std::string stem = fmt::format("{}-{}", package, version);
+  const Path path = folder / (stem + "-py3-none-any.whl");
+  TRY_ASSIGN(File file, File::open(path, File::Mode::create));
+  TRY(catching([&] {
+    ZipWriter writer(file);
+    writer.add({.name = stem + ".dist-info/METADATA"},
+               fmt::format("Metadata-Version: 2.1\nName: {}\nVersion: {}\n", package, version));
+    writer.add({.name = stem + ".dist-info/WHEEL"},
+               "Wheel-Version: 1.0\nRoot-Is-Purelib: true\nTag: py3-none-any\n");
+    writer.add({.name = stem + ".dist-info/RECORD"}, "");
+    writer.finish();
+  }));
+  return path;
+}
+
 // The mark makes pip read it as UTF-8, whatever the system's code page.
 Result<>
 write_requirements(const Path& file, const Strings& texts)
@@ -164,7 +184,12 @@ Installer::install_command(const Wanted& wanted, const Path& work)
   Strings requirements = wanted.options;
   append(requirements, wanted.requirements);
   TRY(write_requirements(work / "requirements.txt", requirements));
-  TRY(write_requirements(work / "constraints.txt", wanted.constraints));
+  Strings constraints = wanted.constraints;
+  for (const auto& [name, version] : wanted.stand_ins) {
+    TRY_ASSIGN(const Path wheel, write_stand_in(work, name, version));
+    constraints.push_back(name + " @ " + file_url(wheel));
+  }
+  TRY(write_requirements(work / "constraints.txt", constraints));
   Strings arguments = {"install", "-r", "requirements.txt", "-c", "constraints.txt"};
   if (!wanted.with_dependencies) {
     arguments.emplace_back("--no-deps");
@@ -253,6 +278,25 @@ Installer::resolve(const Wanted& wanted)
   TRY(run_logged(command, work.path(), 0));
   TRY_ASSIGN(const std::string report, read_file(work.path() / "report.json"));
   return read_json(report, read_pip_report);
+}
+
+Result<std::vector<ResolvedPackage>>
+Installer::resolve_for(const Wanted& wanted, Os os, const Version& python)
+{
+  if (!uv()) {
+    return failure("choosing versions for another machine takes the program uv, which does not run "
+                   "here or could not be fetched");
+  }
+  TRY_ASSIGN(const TemporaryFolder work, TemporaryFolder::create());
+  TRY_ASSIGN(Command command, install_command(wanted, work.path()));
+  append(command.arguments, {"--dry-run", "--target", "installed"});
+  append(command.arguments,
+         {"--python-version", python.text(), "--python-platform", std::string(os_id(os))});
+  const auto output = run_logged(command, work.path(), 0);
+  if (!output && m_last_fault == InstallerFault::conflict) {
+    return refusal("{}", output.error().message);
+  }
+  return output.map(read_uv_dry_run);
 }
 
 Result<>

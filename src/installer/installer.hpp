@@ -1,5 +1,6 @@
 #pragma once
 
+#include "base/system.hpp"
 #include "installer/installer_output.hpp"
 #include "installer/pip.hpp"
 
@@ -15,6 +16,10 @@ struct Wanted
   bool ignores_installed = false;
   std::string as_of = {};   // "2024-11-30": nothing is taken that was published later
   Strings chosen_anew = {}; // packages whose installed version is not to be preferred
+
+  // Packages that are taken to exist in just these versions, and to need nothing. Only for
+  // resolving.
+  std::map<std::string, std::string> stand_ins = {};
 };
 
 struct ResolvedPackage
@@ -44,6 +49,11 @@ public:
 
   // What would be installed, leaving out what is there already.
   Result<std::vector<ResolvedPackage>> resolve(const Wanted& wanted);
+
+  // All that an empty environment would get on another system or with another Python. It needs uv.
+  // If no versions fit, it is refused with the resolver's reasons.
+  Result<std::vector<ResolvedPackage>>
+  resolve_for(const Wanted& wanted, Os os, const Version& python);
 
   // Unpacks packages under `folder`, with scripts that start this interpreter.
   Result<> stage(const Wanted& wanted, const Path& folder, uint64_t expected_bytes = 0);
