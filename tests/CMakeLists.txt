@@ -37,6 +37,15 @@ endforeach()
 if(NOT WIN32)
   add_library(faults MODULE fakes/faults.cpp)
   set_target_properties(faults PROPERTIES PREFIX "")
+
+  # Plays the kernel module for NVIDIA's real driver. It is preloaded into Pythons that bring a C++
+  # library of their own, so it must load none.
+  file(GLOB card_sources CONFIGURE_DEPENDS card/*.cpp)
+  add_library(mock_card MODULE ${card_sources})
+  set_target_properties(mock_card PROPERTIES PREFIX "" UNITY_BUILD ON)
+  target_compile_options(mock_card PRIVATE -O1 -fno-strict-aliasing -U_FORTIFY_SOURCE)
+  target_link_options(mock_card PRIVATE -static-libstdc++ -static-libgcc
+                      "LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/card/exports.map")
 endif()
 
 add_executable(fake_tool fakes/tool.cpp)

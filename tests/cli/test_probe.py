@@ -1,8 +1,7 @@
 import json
-from pathlib import Path
 
 import pytest
-from support.program import material
+from support.card import plug_in_card
 
 GTX_780 = "NVIDIA GeForce GTX 780|3.5|1004|3072"
 
@@ -144,15 +143,12 @@ def test_options_override_what_was_found(oldflame):
 
 
 @pytest.mark.linux_only
-@pytest.mark.skipif(Path("/dev/nvidiactl").exists(), reason="a real driver would answer them")
-def test_real_470_libraries_with_no_card_behind_them(oldflame, tmp_path):
-    folder = material("usr/lib/x86_64-linux-gnu/nvidia/tesla-470")
-    for name in ("libcuda.so", "libnvidia-ml.so"):
-        (tmp_path / f"{name}.1").symlink_to(next(folder.glob(f"{name}.470.*")))
-    oldflame.env["OLDFLAME_DRIVER_DIR"] = str(tmp_path)
+def test_real_470_libraries_with_no_card_behind_them(oldflame):
+    plug_in_card(oldflame, "none")
     found = oldflame.json("plan", status=2)["machine"]
     assert (found["gpus"], found["driver"]) == ([], None)
     assert found["notes"] == [
         "The CUDA driver is installed but does not start: error 100, CUDA_ERROR_NO_DEVICE.",
         "NVML is installed but does not start: error 9, Driver Not Loaded.",
+        "nvidia-smi exited with status 9.",
     ]

@@ -71,6 +71,12 @@ class Program:
         self.env["OLDFLAME_DATA"] = ("Z:" if ON_WINDOWS else "") + str(FROZEN_CATALOG)
         if not real_gpu and not ON_WINDOWS:
             self.env["OLDFLAME_DRIVER_DIR"] = str(folder / "driver")
+        self.unanswered = folder / "unanswered-by-mock-card"
+
+    def close(self):
+        for path in self.placed:
+            path.unlink(missing_ok=True)
+        assert not self.unanswered.exists(), self.unanswered.read_text()
 
     def start(self, *arguments, **options):
         return subprocess.Popen(
