@@ -117,11 +117,7 @@ switches_for(const Catalog& catalog, const Machine& machine, const Candidate& ca
   if (candidate.cudnn_state == CudnnState::off && candidate.binary != nullptr) {
     switches.emplace_back("cudnn");
   }
-  const Gpu* oldest = oldest_gpu(machine);
-  const bool has_compile = candidate.release->torch.part(0) >= 2;
-  if (has_compile && oldest != nullptr && oldest->arch < catalog.oldest_for_compile) {
-    switches.emplace_back("compile");
-  }
+  append(switches, adaptations_for(catalog, machine, candidate.release->torch));
   if (candidate.kind == RouteKind::lower) {
     switches.emplace_back("magma");
   }

@@ -10,7 +10,7 @@ import warnings
 import torch
 
 warnings.simplefilter("ignore")
-switches = sys.modules["_oldflame_switches"]
+switches = sys.modules["_oldflame_magma"]
 assert sys.modules["_oldflame_hook"].applied == ["compile", "cudnn", "magma"]
 
 torch.backends.cudnn.enabled = True

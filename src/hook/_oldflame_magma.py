@@ -1,41 +1,10 @@
-"""What oldflame's start-up hook does to PyTorch, once that is imported. For Python 3.6+."""
+"""Has the CPU compute the linear algebra that may need MAGMA. For Python 3.6+."""
 
 import functools
 import re
 from typing import Any, Callable, Dict, Iterator, Optional
 
 Function = Callable[..., Any]
-
-
-def switch_off_cudnn(torch: Any) -> None:
-    """It stays off, since many programs set torch.backends.cudnn.enabled = True out of habit."""
-    torch.backends.cudnn.enabled = False
-
-    def keep_off(_enabled: bool) -> None:
-        pass
-
-    torch._C._set_cudnn_enabled = keep_off
-    setting = getattr(type(torch.backends.cudnn), "__dict__", {}).get("enabled")
-    if hasattr(setting, "setter"):
-        setting.setter = keep_off  # type: ignore[union-attr]
-
-
-def switch_off_compile(torch: Any) -> None:
-    """The default backend writes Triton kernels. Other backends, and torch.export, are left."""
-    original = getattr(torch, "compile", None)
-    if original is None:
-        return
-
-    @functools.wraps(original, assigned=("__doc__",), updated=())
-    def compile_nothing(model: Any = None, **options: Any) -> Any:
-        if options.get("backend") not in (None, "inductor"):
-            return original(model, **options)
-        if model is None:
-            return lambda decorated: decorated
-        return model
-
-    torch.compile = compile_nothing
-
 
 # What some release of PyTorch gives to MAGMA, forwards or backwards, as torch.NAME, Tensor.NAME or
 # torch.linalg.NAME. MAGMA does not check its launches, so without code it can return rubbish.
@@ -156,7 +125,7 @@ def replace_operator(torch: Any, owner: Any, attribute: str, name: str) -> None:
         setattr(owner, attribute, replacement)
 
 
-def switch_off_magma(torch: Any) -> None:
+def after_torch(torch: Any) -> None:
     for name in MAGMA_OPERATORS.split():
         replace_operator(torch, getattr(torch, "linalg", None), name, name)
         replace_operator(torch, torch.ops.aten, "linalg_" + name, name)
@@ -167,6 +136,3 @@ def switch_off_magma(torch: Any) -> None:
         script = getattr(torch._C, kind, None)
         if script is not None:
             script.__call__ = refusing_magma(torch, script.__call__)
-
-
-SWITCHES = {"cudnn": switch_off_cudnn, "compile": switch_off_compile, "magma": switch_off_magma}
