@@ -32,13 +32,20 @@ candidate_for(const Plan& plan, LinesFor tool)
   return best;
 }
 
+// Installing the files is not enough where they must be changed, or their cuDNN kept off.
+bool
+needs_oldflame(const Recipe& recipe)
+{
+  return !recipe.transforms.empty() || has(recipe.requirements.switches, "cudnn");
+}
+
 // The words of each command, for the Python that `python` starts.
 std::vector<Strings>
 installing(const Route& route, const Machine& machine, const Request& request, LinesFor tool)
 {
   const Recipe& recipe = route.recipe;
   const auto* source = recipe.from<WheelSource>();
-  if (source == nullptr || !recipe.transforms.empty()) {
+  if (source == nullptr || needs_oldflame(recipe)) {
     Strings words = {"oldflame", "install", "--python", "python", "--system", "--yes"};
     for (const Gpu& gpu : machine.gpus) { // an image is built without its card
       append(words, {"--gpu", gpu.arch->text()});
@@ -103,10 +110,15 @@ pasted_lines(const Catalog& catalog, const Plan& plan, const Request& request, L
     }
     commands.push_back({"conda", "activate", "torch-env"});
   }
-  if (route.recipe.from<CondaSource>() == nullptr || !route.recipe.transforms.empty()) {
+  if (route.recipe.from<CondaSource>() == nullptr || needs_oldflame(route.recipe)) {
     append(commands, installing(route, machine, request, tool));
   }
   for (const Strings& words : commands) {
+    if (words.front() == "oldflame" && has(route.recipe.requirements.switches, "cudnn")) {
+      lines.push_back(fmt::format("{} This sets torch.backends.cudnn.enabled = False in every "
+                                  "program, as its cuDNN has no code for the card.",
+                                  machine.os == Os::windows ? "rem" : "#"));
+    }
     if (tool == LinesFor::docker && words.front() == "oldflame") {
       lines.emplace_back("COPY oldflame /usr/local/bin/");
     }
