@@ -118,9 +118,10 @@ def check_hook(switches: List[str]) -> None:
             "this Python does not run the hook. If there is a file whose name ends in ._pth beside "
             "python.exe, add the line 'import site' to it"
         )
-    missing = [name for name in switches if name not in applied_switches()]
+    not_for_this_release = getattr(sys.modules["_oldflame_hook"], "stepped_aside", [])
+    missing = [name for name in switches if name not in applied_switches() + not_for_this_release]
     if missing:
-        raise RuntimeError("it could not switch off " + " and ".join(missing))
+        raise RuntimeError("it could not apply " + " and ".join(missing))
 
 
 def find_places(runner: Runner) -> Tuple[List[Place], str]:

@@ -5,6 +5,7 @@ import shutil
 import tomllib
 
 import pytest
+from support.hook import place_hook
 from support.packages import check_record, contents_of, torch_wheel
 from support.program import GTX_780, ROOT
 from support.verifying import (
@@ -12,7 +13,6 @@ from support.verifying import (
     VERIFY,
     by_id,
     make_environment,
-    place_hook,
     plug_in_loading_card,
     with_status,
 )
@@ -238,6 +238,6 @@ def test_checks_run_with_the_hook(oldflame, site_packages):
     assert checks["cudnn-rnn"]["detail"] == "the start-up hook switches it off"
     assert "the hook has the CPU compute it" in checks["linear-algebra"]["detail"]
 
-    (site_packages / "oldflame-hook.pth").write_text("# switches: magma\n")
+    (site_packages / "oldflame-hook.pth").write_text("# hook, format 2.\n# switches: magma\n")
     (failed,) = with_status(oldflame.json(*VERIFY, status=1), "failed")
     assert (failed["id"], failed["blame"]) == ("hook", "machine")

@@ -9,9 +9,9 @@ import sys
 from pathlib import Path
 
 import pytest
+from support.hook import place_hook
 from support.program import ROOT, lacking, output_of
 from support.pytorch import assert_every_gpu_check_runs_on_the_cpu, verify_on_the_cpu
-from support.verifying import place_hook
 
 # Each with the Python that it needs, if this one will not do.
 RELEASES = {
@@ -76,9 +76,11 @@ def python(request, tmp_path_factory):
 
 def after_import(folder, code):
     """The variables for a Python that runs `code` as soon as it has imported torch."""
-    place_hook(folder)
-    (folder / "_oldflame_switches.py").write_text(f"import torch\n{code}\nSWITCHES = {{'': id}}")
-    (folder / "sitecustomize.py").write_text("import _oldflame_hook; _oldflame_hook.install([''])")
+    place_hook(folder, known={"faults": ["0.0", "99.0"]})  # so it waits until torch is imported
+    (folder / "_oldflame_faults.py").write_text(f"import torch\n{code}\n")
+    (folder / "sitecustomize.py").write_text(
+        "import _oldflame_hook; _oldflame_hook.install(['faults'])"
+    )
     return os.environ | {"PYTHONPATH": str(folder)}
 
 

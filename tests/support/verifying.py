@@ -5,7 +5,7 @@ import sys
 import zipfile
 
 from support.packages import torch_wheel
-from support.program import PROGRAM, ROOT, output_of
+from support.program import PROGRAM, output_of
 
 CARD = "GeForce GTX 780|3.5|1004|3072"
 VERIFY = ["verify", "--venv", "env"]
@@ -33,13 +33,3 @@ def by_id(answer):
 
 def with_status(answer, status):
     return [check for check in answer["checks"] if check["status"] == status]
-
-
-def place_hook(folder, *switches):
-    """The hook's real modules. tests/unit/hook_test.cpp has the .pth file that oldflame writes."""
-    shutil.copy(ROOT / "src/hook/hook_start.py", folder / "_oldflame_hook.py")
-    shutil.copy(ROOT / "src/hook/hook_switches.py", folder / "_oldflame_switches.py")
-    start = f"__import__('_oldflame_hook').install({list(switches)})"
-    (folder / "oldflame-hook.pth").write_text(
-        f"# switches: {' '.join(switches)}\nimport os; os.getenv('OLDFLAME_HOOK') == '0' or {start}\n"
-    )
