@@ -63,7 +63,7 @@ variables_text(const BuildJob& job)
     "\n" + wrap("Its Python packages: ", join(build_packages(job), " ")) + "Its variables:\n";
   for (const Variable& variable : build_variables(job)) {
     text += fmt::format(
-      "  {}={}{}\n", variable.name, variable.value, variable.prepends ? " (in front)" : "");
+      "  {}={}{}\n", variable.name, variable.shown_value(), variable.prepends ? " (in front)" : "");
   }
   return text;
 }

@@ -1,7 +1,6 @@
 #include "cli/build_options.hpp"
 
 #include "base/files.hpp"
-#include "base/url.hpp"
 #include "cli/plan_output.hpp"
 #include "cli/shared_options.hpp"
 #include "cli/terminal.hpp"
@@ -153,9 +152,8 @@ job_json(const Catalog& catalog, const BuildJob& job)
 {
   Json variables = Json::array();
   for (const Variable& variable : build_variables(job)) {
-    variables.push_back({{"name", variable.name},
-                         {"value", without_passwords(variable.value)},
-                         {"prepend", variable.prepends}});
+    variables.push_back(
+      {{"name", variable.name}, {"value", variable.shown_value()}, {"prepend", variable.prepends}});
   }
   return {{"machine", machine_to_json(catalog, job.machine)},
           {"route", route_json(job.route)},

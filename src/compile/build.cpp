@@ -1,13 +1,13 @@
 #include "compile/build.hpp"
 
 #include "base/files.hpp"
-#include "base/url.hpp"
 #include "compile/compile.hpp"
 #include "compile/compiler.hpp"
 #include "compile/fetch.hpp"
 #include "compile/finish.hpp"
 #include "compile/launcher.hpp"
 #include "compile/libraries.hpp"
+#include "compile/outline.hpp"
 #include "compile/parts.hpp"
 #include "compile/preflight.hpp"
 #include "compile/source.hpp"
@@ -15,6 +15,7 @@
 #include "installer/pip.hpp"
 #include "installer/venv.hpp"
 #include "python/wheel.hpp"
+#include "rewrite/bundle.hpp"
 
 namespace oldflame {
 namespace {
@@ -92,6 +93,7 @@ private:
       return {};
     }
     TRY(make_directories(m_output));
+    TRY(require_replaceable(m_output / to_path(outline_of(m_job).wheel)));
     if (const std::string note = runtime_note(m_job); !note.empty()) {
       m_progress.say(note);
     }
@@ -183,13 +185,17 @@ private:
       fmt::format("format 1\n{}\n{}\n", m_python.executable, m_job.parts.compiler->version);
     for (const Variable& variable : build_variables(m_job)) {
       if (variable.shapes_result) {
-        settings += fmt::format("{}={}\n", variable.name, without_passwords(variable.value));
+        settings += fmt::format("{}={}\n", variable.name, variable.shown_value());
       }
     }
     if (read_file(m_work / "settings.txt") == settings) {
       return {};
     }
-    TRY(remove_entry(source / "build" / "CMakeCache.txt"));
+    const Path cache = source / "build" / "CMakeCache.txt";
+    if (is_file(cache) && !is_file(m_work / "settings.txt")) { // from the user's own build
+      TRY(rename_file(cache, Path(cache).replace_extension("before-oldflame.txt")));
+    }
+    TRY(remove_entry(cache));
     return write_file(m_work / "settings.txt", settings);
   }
 

@@ -103,7 +103,12 @@ private:
   void
   read_line(std::string_view raw)
   {
-    const std::string line = without_passwords(raw);
+    std::string line = without_passwords(raw);
+    for (const std::string& assignment : m_job.options.variables) {
+      if (const Variable given = Variable::parse(assignment); given.shown_value() != given.value) {
+        line = replace_all(line, given.value, given.shown_value());
+      }
+    }
     if (m_written) {
       m_written = m_log->write_at(m_logged, as_bytes(line));
       m_logged += line.size();

@@ -124,7 +124,15 @@ environment_script(const BuildJob& job, Shell shell)
   if (job.machine.os == Os::windows && job.parts.compiler && shell != Shell::sh) {
     body = entering_msvc(*job.parts.compiler, shell);
   }
+  const std::string remark_mark = shell == Shell::cmd ? "rem " : "# ";
   for (const Variable& variable : build_variables(job)) {
+    if (variable.shown_value() != variable.value) {
+      body.push_back(
+        fmt::format("{}Set {} yourself: its value holds a secret, so it is not printed.",
+                    remark_mark,
+                    variable.name));
+      continue;
+    }
     if (shell == Shell::cmd && variable.value.find_first_of("\"\r\n") != std::string::npos) {
       return bad_input(
         "a batch file cannot hold the quotation mark or line break in the value of {}",
@@ -141,7 +149,7 @@ environment_script(const BuildJob& job, Shell shell)
     }
   }
   for (const std::string& remark : remarks(job)) {
-    lines.push_back((shell == Shell::cmd ? "rem " : "# ") + remark);
+    lines.push_back(remark_mark + remark);
   }
   append(lines, body);
   // Without the mark, Windows PowerShell reads a file in the ANSI code page.

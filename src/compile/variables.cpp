@@ -1,6 +1,8 @@
 #include "compile/variables.hpp"
 
 #include "base/files.hpp"
+#include "base/pattern.hpp"
+#include "base/url.hpp"
 #include "compile/compiler.hpp"
 #include "compile/launcher.hpp"
 
@@ -148,6 +150,14 @@ Variable::parse(std::string_view assignment)
   const size_t equals = assignment.find('=');
   return {.name = std::string(assignment.substr(0, equals)),
           .value = std::string(assignment.substr(equals + 1))};
+}
+
+std::string
+Variable::shown_value() const
+{
+  static const Pattern k_secret("(?i)(?:^|_)(?:TOKEN|SECRET|PASSWORD|PASSWD|PASS|CREDENTIALS?|KEY|"
+                                "APIKEY|AUTH|CONNECTION_STRING)(?:$|_)");
+  return k_secret.is_in(name) && !value.empty() ? "****" : without_passwords(value);
 }
 
 Path

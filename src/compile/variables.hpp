@@ -13,6 +13,10 @@ struct Variable
 
   // From NAME=VALUE.
   static Variable parse(std::string_view assignment);
+
+  // The value as it may be printed or stored: without a URL's password, or as "****" if the name is
+  // that of a secret.
+  std::string shown_value() const;
 };
 
 // The environment that PyTorch's build runs in, besides MSVC's. `build` and `env` both use this.

@@ -45,6 +45,7 @@ public:
       if (real_path(m_result.output) == real_path(m_request.wheel)) {
         malformed("the new wheel would replace it; name another folder with --output");
       }
+      or_throw(require_replaceable(m_result.output));
       write();
     }
     return std::move(m_result);
@@ -171,6 +172,22 @@ bundle_wheel(const Catalog& catalog, const BundleRequest& request, Progress& pro
   }
   auto result = catching([&] { return Bundler(catalog, request, progress).bundle(); });
   return result ? result : with_context(to_text(request.wheel.filename()), result.error());
+}
+
+Result<>
+require_replaceable(const Path& wheel)
+{
+  const auto manifest = catching([&] {
+    ZipArchive archive(wheel);
+    return read_manifest(archive);
+  });
+  TRY(check_interrupt());
+  if (exists_at(wheel) && manifest.value_or(Json()).is_null()) {
+    return bad_input("{} is not oldflame's, and would be replaced. Move it, or name another folder "
+                     "with --output.",
+                     wheel);
+  }
+  return {};
 }
 
 std::string

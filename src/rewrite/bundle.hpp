@@ -28,6 +28,9 @@ struct Bundled
 Result<Bundled>
 bundle_wheel(const Catalog& catalog, const BundleRequest& request, Progress& progress);
 
+// Fails if there is a file of that name which oldflame did not make.
+Result<> require_replaceable(const Path& wheel);
+
 // All that is missing, with who needs it and where it was looked for.
 std::string describe_missing(const Dependencies& dependencies);
 

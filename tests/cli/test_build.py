@@ -7,6 +7,7 @@ import subprocess
 import sys
 import time
 import zipfile
+from pathlib import Path
 
 import pytest
 from support.building import CUDNN
@@ -283,3 +284,17 @@ def test_goes_on_in_the_folder_that_the_first_release_left(oldflame, arguments, 
     assert run.status == 0, run.err
     assert "Fetch" not in run.err
     assert (len(runs_in(work / "torch")), (work / "build.1.log").read_text()) == (1, "earlier")
+
+
+def test_keeps_the_users_files_and_secrets(oldflame, arguments, tree, tmp_path):
+    arguments += ["--source", tree, "--set", "STORE_TOKEN=hush"]
+    downloaded = tmp_path / f"torch-1.13.1+cu118-{TAG}.whl"
+    downloaded.write_text("mine")
+    assert "is not oldflame's" in oldflame.json(*arguments, status=2)["error"]["message"]
+    assert downloaded.read_text() == "mine"
+    write_files(tree, {"build/CMakeCache.txt": "mine"})
+    oldflame.env["MINIATURE_SAYS"] = "the token is hush"
+    log = Path(oldflame.json(*arguments, "--output", "out")["log"])
+    assert (tree / "build/CMakeCache.before-oldflame.txt").read_text() == "mine"
+    assert "the token is ****" in log.read_text()
+    assert "hush" not in log.with_name("settings.txt").read_text()

@@ -88,3 +88,18 @@ def test_powershell_script_quotes_every_kind_of_apostrophe(oldflame):
 )
 def test_wrong_input(oldflame, arguments, message):
     assert message in oldflame.json(*arguments, *GTX_660M, status=2)["error"]["message"]
+
+
+@pytest.mark.parametrize("shell", ["sh", "cmd", "powershell"])
+def test_script_names_a_secret_and_does_not_print_it(oldflame, shell):
+    given = ["--set", "AWS_SECRET_ACCESS_KEY=hush1", "--set", "MIRROR=http://me:hush2@127.0.0.1:1"]
+    given += ["--set", "MONKEY=plain", *GTX_660M, "--torch", "1.9.1"]
+    script = oldflame("env", "--shell", shell, *given).out
+    assert "Set AWS_SECRET_ACCESS_KEY yourself" in script
+    assert "Set MIRROR yourself" in script
+    assert "plain" in script
+    others = [
+        oldflame("env", "--json", *given),
+        oldflame("build", "--dry-run", "--verbose", *given),
+    ]
+    assert "hush" not in script + "".join(run.out + run.err for run in others)

@@ -148,7 +148,7 @@ def test_a_password_in_a_url_is_printed_only_in_a_script(oldflame, form):
     assert "SECRET" not in run.out + run.err
     build = ["--gpu", "GTX 780", "--os", "windows", "--torch", "2.0.1", "--set", f"PROXY={url}"]
     assert "SECRET" not in oldflame("build", "--dry-run", *build, *form).out
-    assert "SECRET" in oldflame("env", "--shell", "cmd", *build, *form).out
+    assert "SECRET" not in oldflame("env", "--shell", "cmd", *build, *form).out
 
 
 def test_control_characters_do_not_reach_the_terminal(oldflame):
