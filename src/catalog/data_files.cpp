@@ -20,16 +20,13 @@ std::mutex g_ignored_mutex;
 std::map<std::string, Strings, std::less<>> g_ignored; // by file
 
 Overlay
-read_overlay(const Path& file, bool is_whole, bool may_be_later)
+read_overlay(const Path& file, bool is_whole)
 {
   auto text = decode_text(or_throw(read_file(file, k_largest_data_file)));
   if (!text) {
     malformed("{}: {}", file, text.error().message);
   }
-  return {.name = fmt::format("{}", file),
-          .text = std::move(*text),
-          .is_whole = is_whole,
-          .may_be_later = may_be_later};
+  return {.name = fmt::format("{}", file), .text = std::move(*text), .is_whole = is_whole};
 }
 
 // Whether the folder's files hold whole tables, as a copy of data/ does.
@@ -37,15 +34,17 @@ bool
 has_whole_tables(const Path& folder)
 {
   DataFile format_file("");
-  format_file.overlay = read_overlay(folder / to_path(k_format_file), true, true);
+  format_file.overlay = read_overlay(folder / to_path(k_format_file), true);
   bool is_whole = false;
   Row::read(k_format_file, format_file, [&](Row& file) {
     const uint32_t format = file.number("format");
     if (format < k_data_format) {
-      file.reject(fmt::format("'format' must be {} or more", k_data_format));
+      file.reject(fmt::format("'format' must be {}", k_data_format));
     }
     if (format > k_data_format) {
-      note_ignored_data(format_file.overlay->name, fmt::format("what is new in format {}", format));
+      file.reject(fmt::format("format {} is that of a later oldflame; update this one, or take the "
+                              "folder away",
+                              format));
     }
     is_whole = file.flag("whole");
   });
@@ -55,21 +54,18 @@ has_whole_tables(const Path& folder)
 DataFiles
 chosen_data()
 {
-  if (const std::string named = environment_variable("OLDFLAME_DATA"); !named.empty()) {
-    if (!is_folder(user_path(named))) {
-      malformed("OLDFLAME_DATA names {}, which is not a folder", named);
-    }
-    return data_amended_by(user_path(named));
-  }
-  const Path beside = own_executable().parent_path() / "oldflame-data";
-  if (!is_folder(beside)) {
+  const auto folder = data_folder();
+  if (!folder) {
     return built_in_data;
   }
-  if (!is_file(beside / to_path(k_format_file))) {
-    malformed(
-      "{} needs a file {} with the line: format = {}", beside, k_format_file, k_data_format);
+  if (!is_folder(*folder)) {
+    malformed("OLDFLAME_DATA names {}, which is not a folder", *folder);
   }
-  return data_amended_by(beside);
+  if (environment_variable("OLDFLAME_DATA").empty() && !is_file(*folder / to_path(k_format_file))) {
+    malformed(
+      "{} needs a file {} with the line: format = {}", *folder, k_format_file, k_data_format);
+  }
+  return data_amended_by(*folder);
 }
 
 } // namespace
@@ -98,10 +94,20 @@ data_amended_by(const Path& folder)
     DataFile file(built_in_data(name));
     file.is_amended = true;
     if (const Path path = folder / to_path(name); is_file(path)) {
-      file.overlay = read_overlay(path, is_whole, is_versioned);
+      file.overlay = read_overlay(path, is_whole);
     }
     return file;
   };
+}
+
+std::optional<Path>
+data_folder()
+{
+  if (const std::string named = environment_variable("OLDFLAME_DATA"); !named.empty()) {
+    return user_path(named);
+  }
+  const Path beside = own_executable().parent_path() / "oldflame-data";
+  return is_folder(beside) ? std::optional(beside) : std::nullopt;
 }
 
 DataFile
@@ -128,10 +134,8 @@ ignored_data_notes()
   const std::lock_guard lock(g_ignored_mutex);
   Strings notes;
   for (const auto& [file_name, ignored] : g_ignored) {
-    notes.push_back(fmt::format("In {}, oldflame " OLDFLAME_VERSION
-                                " ignored {}, which may be misspelt or meant for a later version.",
-                                file_name,
-                                join_prose(ignored, "and")));
+    notes.push_back(fmt::format(
+      "In {}, oldflame ignored {}, which may be misspelt.", file_name, join_prose(ignored, "and")));
   }
   return notes;
 }

@@ -17,8 +17,7 @@ struct Overlay
 {
   std::string name; // as errors and notes show it
   std::string text;
-  bool is_whole;     // each of its lists stands in for the built-in one, and is not added to it
-  bool may_be_later; // it may have been made for a later oldflame, with values unknown to this one
+  bool is_whole; // each of its lists stands in for the built-in one, and is not added to it
 };
 
 struct DataFile
@@ -42,8 +41,10 @@ std::string built_in_data(std::string_view name);
 // That copy, amended by the files in `folder`. Throws ThrownError.
 DataFiles data_amended_by(const Path& folder);
 
-// That copy, amended by the folder that OLDFLAME_DATA names, or else by oldflame-data beside the
-// program, if there is one.
+// The folder that OLDFLAME_DATA names, or else oldflame-data beside the program, if there is one.
+std::optional<Path> data_folder();
+
+// The built-in copy, amended by that folder.
 DataFile current_data(std::string_view name);
 
 // Records that something in a user's folder was passed over. Tables are loaded when they are first

@@ -36,10 +36,6 @@ struct ListedRow
   }
 };
 
-// Leaves the reading of an overlay's row that has a value unknown to this version.
-struct RowIsForLater : std::exception
-{};
-
 toml::table
 parse_layer(std::string_view name, std::string_view text)
 {
@@ -65,7 +61,8 @@ rows_of(DataLayer& layer, const toml::table& parent, std::string_view list)
   return rows;
 }
 
-// Strict for the built-in data, and a note for an overlay.
+// Strict for the built-in data, and a note for an overlay. A built-in field may go unused because
+// an overlay took away what it belongs to.
 void
 refuse_unused(const DataLayer& layer,
               const toml::table& table,
@@ -75,13 +72,14 @@ refuse_unused(const DataLayer& layer,
     if (has(used, &value)) {
       continue;
     }
-    if (layer.overlay == nullptr) {
+    if (layer.overlay != nullptr) {
+      note_ignored_data(layer.name, fmt::format("'{}'", key.str()));
+    } else if (!layer.is_amended) {
       malformed("{}:{}: '{}' is not a field of this table",
                 layer.name,
                 table.source().begin.line,
                 key.str());
     }
-    note_ignored_data(layer.name, fmt::format("'{}'", key.str()));
   }
 }
 
@@ -179,29 +177,20 @@ Row::Row(Impl& impl) : m_impl(impl)
 {
 }
 
-bool
+void
 Row::visit_row(Impl impl, const Visit& visit)
 {
   Row row(impl);
   if (impl.layer.overlay != nullptr) {
-    if (const auto since = row.optional_version("since");
-        since > Version::parse(OLDFLAME_VERSION)) {
-      note_ignored_data(impl.layer.name, fmt::format("rows for oldflame {}", *since));
-      return false;
-    }
+    impl.take("since"); // folders made for 0.2 may have it
     if (row.flag("remove")) {
-      return true;
+      return;
     }
   }
-  try {
-    visit(row);
-  } catch (const RowIsForLater&) {
-    return false;
-  }
+  visit(row);
   if (!impl.is_passed_over) {
     refuse_unused(impl.layer, impl.table, impl.used);
   }
-  return true;
 }
 
 void
@@ -260,11 +249,9 @@ Row::each(std::string_view key, const Visit& visit)
 {
   m_impl.take(key);
   const auto visit_all = [&](const std::vector<ListedRow>& rows) {
-    bool any_understood = false;
     for (const ListedRow& row : rows) {
-      any_understood |= visit_row({*row.layer, *row.table, row.defaults}, visit);
+      visit_row({*row.layer, *row.table, row.defaults}, visit);
     }
-    return any_understood;
   };
   DataLayer* beneath = m_impl.beneath;
   if (beneath != nullptr && !m_impl.table.contains(key)) {
@@ -273,7 +260,8 @@ Row::each(std::string_view key, const Visit& visit)
     visit_all(rows_of(m_impl.layer, m_impl.table, key));
   } else {
     for (const Slot& slot : amended_list(m_impl.layer, *beneath, key)) {
-      if (!visit_all(slot.amending) && slot.built_in) {
+      visit_all(slot.amending);
+      if (slot.amending.empty() && slot.built_in) {
         visit_all({*slot.built_in});
       }
     }
@@ -355,11 +343,6 @@ Row::choice(std::string_view key, std::initializer_list<std::string_view> ids)
   const std::string value = text(key);
   const auto* found = std::ranges::find(ids, value);
   if (found == ids.end()) {
-    const Overlay* overlay = m_impl.layer.overlay;
-    if (overlay != nullptr && overlay->may_be_later && m_impl.beneath == nullptr) {
-      note_ignored_data(overlay->name, fmt::format("rows whose '{}' is '{}'", key, value));
-      throw RowIsForLater();
-    }
     reject(fmt::format(
       "'{}' must be {}, not '{}'", key, join_prose(Strings(ids.begin(), ids.end()), "or"), value));
   }

@@ -77,8 +77,7 @@ private:
 
   explicit Row(Impl& impl);
 
-  // False if the row is for a later oldflame, and was passed over.
-  static bool visit_row(Impl impl, const Visit& visit);
+  static void visit_row(Impl impl, const Visit& visit);
 
   Impl& m_impl;
 };

@@ -46,7 +46,7 @@ def test_rows_are_added_beside_the_built_in_ones(oldflame, overlay):
     overlay(releases=RELEASE, official=WHEELS.format(NEW_WHEEL))
     assert best(oldflame, *PASCAL) == ("official", "7.0.0", "12.6")
     assert best(oldflame, *PASCAL, "--torch", "2.14.1") == ("official", "2.14.1", "12.6")
-    assert oldflame("plan", *PASCAL).err == ""
+    assert "catalog_notes" not in oldflame.json("plan", *PASCAL)
 
 
 @pytest.mark.parametrize(
@@ -90,31 +90,32 @@ def test_releases_can_be_cut_off(oldflame, overlay):
     assert oldflame.json("plan", *PASCAL, "--torch", ">2.8", status=1)["routes"] == []
 
 
-def test_what_a_later_version_added_is_ignored_with_a_note(oldflame, overlay):
-    rows = [
-        NEW_WHEEL + ', colour = "green"',
-        'torch = "2.14.0 2.14.1", cuda = "12.6", archs = "7.5", since = "99.0"',
-        'torch = "7.0.0", cuda = "12.8", archs = "6.0", os = "plan9"',
-    ]
+def test_what_may_be_misspelt_is_ignored_with_a_note(oldflame, overlay):
     overlay(
-        "format = 3\nsigned = true",
+        "format = 2\nsigned = true",
         releases=RELEASE + "moons = [{ name = 'Io' }]",
-        official=WHEELS.format(" }, { ".join(rows)),
+        official=WHEELS.format(NEW_WHEEL + ', colour = "green", since = "0.2.0"'),
         weather="",
     )
     assert best(oldflame, *PASCAL) == ("official", "7.0.0", "12.6")
-    assert best(oldflame, *PASCAL, "--torch", "2.14.1") == ("official", "2.14.1", "12.6")
     run = oldflame("plan", *PASCAL, "--json")
-    for what in ["format 3", "'signed'", "'moons'", "'colour'", "99.0", "'plan9'", "weather.toml"]:
+    for what in ["'signed'", "'moons'", "'colour'", "weather.toml"]:
         assert what in " ".join(run.json["catalog_notes"])
         assert what in " ".join(run.err.split())
+    assert "since" not in run.err
 
 
 @pytest.mark.parametrize(
     ("header", "files", "message"),
     [
         ("", {}, "catalog.toml:1: 'format' must be given"),
-        ("format = 1", {}, "'format' must be 2 or more"),
+        ("format = 1", {}, "'format' must be 2"),
+        ("format = 3", {}, "format 3 is that of a later oldflame"),
+        (
+            "format = 2",
+            {"releases": RELEASE, "official": WHEELS.format(NEW_WHEEL + ', os = "plan9"')},
+            "'os' must be linux or windows",
+        ),
         (
             "format = 2",
             {"releases": "\nreleases = 3"},
@@ -164,7 +165,9 @@ def test_a_copy_of_the_built_in_data_changes_nothing(oldflame):
     oldflame.env.pop("OLDFLAME_DATA", None)
     expected = oldflame("plan", *GTX_780, "--json")
     oldflame.use_data({file.name: file.read_text() for file in (ROOT / "data").iterdir()})
-    assert oldflame("plan", *GTX_780, "--json") == expected
+    amended = oldflame.json("plan", *GTX_780)
+    amended.pop("catalog_folder", None)
+    assert amended == expected.json
 
 
 @pytest.mark.parametrize(
