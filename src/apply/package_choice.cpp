@@ -274,6 +274,7 @@ PackageChoice::stage(const StepBack& step_back,
   TRY_ASSIGN(Wanted asked, wanted(m_wheels, step_back));
   StagedPackages staged(m_catalog, m_python);
   staged.remove(m_removed);
+  staged.force(m_reinstalled);
   Strings own;
   for (const auto& [name, wheel] : m_wheels) {
     own.push_back(name);

@@ -81,7 +81,7 @@ public:
     for (const std::string& name : m_request.switches) {
       add_once(switches, name);
     }
-    const auto hook = hook_files(switches);
+    const auto hook = m_request.hook ? hook_files(*m_request.hook) : hook_files(switches);
     for (const std::string& name : hook_file_names()) {
       const Path file = m_python.site_packages / to_path(name);
       if (hook.contains(name)) {
@@ -134,7 +134,8 @@ private:
     const Path kept = parent / k_kept_wheels_folder / wheel.filename();
     if (file_status(kept).size != file_status(wheel).size) {
       const Path staged = next_staged();
-      TRY(link_or_copy(wheel, staged));
+      TRY(make_directories(m_staging));
+      TRY(duplicate_file(wheel, staged));
       m_changes.push_back({.path = kept, .staged = staged});
     }
     return kept;

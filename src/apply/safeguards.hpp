@@ -1,5 +1,6 @@
 #pragma once
 
+#include "hook/hook.hpp"
 #include "installer/installer_settings.hpp"
 #include "journal/journal.hpp"
 #include "python/project_file.hpp"
@@ -23,11 +24,15 @@ struct SafeguardRequest
 
   // Of the start-up hook, beside the recipe's. With no recipe, those that are on stay on.
   Strings switches = {};
+
+  std::optional<Hook> hook = {};             // that is to be there; it overrules `switches`
+  std::vector<InstalledPackage> before = {}; // the packages as they were before the repair
 };
 
 struct Safeguards
 {
   Path constraints;
+  Strings notes = {}; // sentences for the user
   Path edited_project = {};
   std::string project_lines = {}; // that were not written, for the user to add
 };

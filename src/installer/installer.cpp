@@ -206,7 +206,7 @@ Installer::install_command(const Wanted& wanted, const Path& work)
   }
   arguments.insert(arguments.begin(), "pip");
   append(arguments, {"--python", to_text(m_python.executable), "--break-system-packages"});
-  append(arguments, {"--cache-dir", to_text(cache_directory() / "uv"), "--link-mode", "hardlink"});
+  append(arguments, {"--cache-dir", to_text(cache_directory() / "uv"), "--link-mode", "copy"});
   append(arguments, {"--color", "never"});
   for (const std::string& place : m_pip.settings().list("find-links")) {
     const Path folder = path_of_file_url(place).value_or(user_path(place));

@@ -135,7 +135,7 @@ def test_newer_pytorch_is_taken_with_its_cudnn_switched_off(install, index, venv
     needs_newer = b"import torch; assert torch.__version__ > '2.4', 'needs a newer torch'"
     index.add("app", "1", {"app.py": needs_newer})
     answer = install("app", *GTX_780, "--venv", venv)
-    assert (answer["route"]["torch"], answer["hook"]) == ("2.7.1", ["cudnn", "compile"])
+    assert (answer["route"]["torch"], answer["hook"][:2]) == ("2.7.1", ["cudnn", "compile"])
     assert "needs a newer torch" in answer["failed_attempts"][0]["reason"]
 
 

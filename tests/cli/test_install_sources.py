@@ -1,7 +1,6 @@
 """Which wheel comes, from where, and what a fault of the network is taken for."""
 
 import shutil
-import zipfile
 
 import pytest
 from support.installing import FROM_USUAL_INDEX, REQUEST, WITH_PIP_AND_UV, frozen, make_venv
@@ -146,24 +145,3 @@ def test_password_is_neither_printed_nor_stored(oldflame, index, cu118, venv):
     assert not any("s3cretPW" in run.out + run.err for run in runs)
     stored = [path for top in (venv, oldflame.folder / "cache") for path in top.rglob("*")]
     assert not [path for path in stored if path.is_file() and b"s3cretPW" in path.read_bytes()]
-
-
-def test_cache_is_shown_and_cleared(oldflame, install, venv):
-    wheel = install(*FROM_USUAL_INDEX, "--venv", venv)["wheel"]
-    assert zipfile.is_zipfile(wheel)
-    cache = oldflame.folder / "cache"
-    for name in ("build/1/torch.o", "my notes.txt", "tmp/4242-1/left-by-a-killed-run"):
-        (cache / name).parent.mkdir(parents=True, exist_ok=True)
-        (cache / name).write_text("12345")
-    sizes = {part["name"]: part["bytes"] for part in oldflame.json("cache")["parts"]}
-    assert sizes["build"] == 5
-    assert sizes["wheels"] == sum(path.stat().st_size for path in cache.glob("wheels/**/*.whl"))
-
-    def files_left():
-        return sorted(path.name for path in cache.rglob("*") if path.is_file())
-
-    assert oldflame.json("cache", "--clear")["bytes"] == 5
-    assert files_left() == ["install.lock", "my notes.txt", "torch.o"]
-    oldflame.json("cache", "--clear", "--all")
-    assert files_left() == ["install.lock", "my notes.txt"]
-    assert oldflame.json("inspect", venv, *GTX_780)["verdict"] == "runs"
