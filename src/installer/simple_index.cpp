@@ -1,22 +1,14 @@
 #include "installer/simple_index.hpp"
 
 #include "base/download.hpp"
+#include "base/embedded.hpp"
+#include "base/json.hpp"
 #include "base/pattern.hpp"
 #include "base/system.hpp"
+#include "base/temporary_folder.hpp"
 
 namespace oldflame {
 namespace {
-
-std::string
-html_attribute(std::string_view tag, const Pattern& pattern)
-{
-  std::string text(pattern.group(tag));
-  for (const auto& [entity, character] :
-       {std::pair("&lt;", "<"), {"&gt;", ">"}, {"&#43;", "+"}, {"&#x2B;", "+"}, {"&amp;", "&"}}) {
-    text = replace_all(text, entity, character);
-  }
-  return text;
-}
 
 bool
 suits_platform(std::string_view tag, bool is_windows)
@@ -74,32 +66,35 @@ requires_python_of(const Path& file)
 
 } // namespace
 
-std::vector<WheelLink>
-wheel_links_in(std::string_view page, const std::string& address)
+Result<std::vector<FileLink>>
+links_at(const std::string& address, const Interpreter& python)
 {
-  static const Pattern k_anchor(R"((?i)<a\s(?:[^>"']|"[^"]*"|'[^']*')*>)");
-  static const Pattern k_href(R"re((?i)\shref\s*=\s*["']?([^"'\s>]+))re");
-  static const Pattern k_requires(R"re(\sdata-requires-python="([^"]*)")re");
-  static const Pattern k_hash("#sha256=([0-9a-f]{64})");
-  std::vector<WheelLink> links;
-  for (auto match = k_anchor.find(page); !match.empty(); match = k_anchor.find(page)) {
-    const std::string_view tag = match[0];
-    page.remove_prefix(static_cast<size_t>(tag.data() - page.data()) + tag.size());
-    const std::string href = html_attribute(tag, k_href);
-    const auto name = WheelName::parse(url_file_name(href));
-    if (!name || contains(tag, " data-yanked") || !stays_inside(name->file_name())
-        || base_name(name->file_name()) != name->file_name()) {
-      continue;
-    }
-    const auto url = resolve_url(address, href.substr(0, href.find('#')));
-    if (url && is_web_address(*url)) {
-      links.push_back({.location = *url,
-                       .name = *name,
-                       .sha256 = std::string(k_hash.group(href)),
-                       .requires_python = html_attribute(tag, k_requires)});
-    }
+  TRY_ASSIGN(const std::string page, fetch_page(address));
+  if (page.empty()) {
+    return std::vector<FileLink>();
   }
-  return links;
+  TRY_ASSIGN(const TemporaryFolder work, TemporaryFolder::create());
+  const Path file = work.path() / "page";
+  TRY(write_file(file, page));
+  const std::string script(embedded_file("src/installer/page_links.py"));
+  TRY(run_checked(python_command(python.executable, {"-B", "-S", "-c", script, to_text(file)}),
+                  fmt::format("cannot read {}: Python", address)));
+  TRY_ASSIGN(const std::string answer, read_file(file));
+  return read_json(answer, [&](const Json& json) {
+    static const Pattern k_hash("#sha256=([0-9a-f]{64})");
+    const std::string base = resolve_url(address, json.at("base")).value_or(address);
+    std::vector<FileLink> links;
+    for (const Json& link : json.at("links")) {
+      const std::string href = link.at("href");
+      const auto url = resolve_url(base, href.substr(0, href.find('#')));
+      if (url && is_web_address(*url)) {
+        links.push_back({.location = *url,
+                         .sha256 = std::string(k_hash.group(href)),
+                         .requires_python = link.at("python")});
+      }
+    }
+    return links;
+  });
 }
 
 Result<std::vector<WheelLink>>
@@ -107,8 +102,14 @@ wheels_at(const std::string& location, const std::string& package, const Interpr
 {
   std::vector<WheelLink> links;
   if (is_web_address(location)) {
-    TRY_ASSIGN(const std::string page, fetch_page(location));
-    links = wheel_links_in(page, location);
+    TRY_ASSIGN(const auto files, links_at(location, python));
+    for (const FileLink& file : files) {
+      const auto name = WheelName::parse(url_file_name(file.location));
+      if (name && stays_inside(name->file_name())
+          && base_name(name->file_name()) == name->file_name()) {
+        links.push_back({file.location, *name, file.sha256, file.requires_python});
+      }
+    }
   } else if (const Path folder = folder_named(location); is_folder(folder)) {
     TRY_ASSIGN(const auto entries, read_directory(folder));
     for (const auto& entry : entries) {

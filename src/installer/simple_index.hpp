@@ -17,9 +17,16 @@ struct WheelLink
   std::string requires_python = {};
 };
 
-// The wheels that a page links to, but for those that are yanked. A link that is no address is
-// passed over.
-std::vector<WheelLink> wheel_links_in(std::string_view page, const std::string& address);
+struct FileLink
+{
+  std::string location;
+  std::string sha256 = {};
+  std::string requires_python = {};
+};
+
+// The files that a page links to, but for those that are yanked. A link that is no address is
+// passed over. None if there is no such page. Any Python will do, to read its HTML.
+Result<std::vector<FileLink>> links_at(const std::string& address, const Interpreter& python);
 
 // The wheels of a package at a page or in a folder, that this Python can install. None if there is
 // no such page.
