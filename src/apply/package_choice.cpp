@@ -41,8 +41,15 @@ PackageChoice::PackageChoice(const Catalog& catalog,
                              std::map<std::string, Path> wheels)
   : m_catalog(catalog), m_plan(plan), m_recipe(std::move(recipe)), m_limits(limits),
     m_python(python), m_installer(installer), m_wheels(std::move(wheels)),
-    m_installed(installed_packages(python.prefix, python.site_packages))
+    m_installed(installed_packages(python.prefix, python.site_packages)),
+    m_packages(plan.asked.packages)
 {
+}
+
+void
+PackageChoice::ask_for(RequirementList packages)
+{
+  m_packages = std::move(packages);
 }
 
 void
@@ -51,6 +58,17 @@ PackageChoice::change(Strings wanted, Strings removed, Strings reinstalled)
   m_wanted = std::move(wanted);
   m_removed = std::move(removed);
   m_reinstalled = std::move(reinstalled);
+}
+
+void
+PackageChoice::substitute(std::vector<Substitute> substitutes)
+{
+  m_substitutes = std::move(substitutes);
+  for (const Substitute& package : m_substitutes) {
+    if (!package.wheel.empty()) {
+      m_wheels[package.name] = package.wheel;
+    }
+  }
 }
 
 const Strings&
@@ -102,7 +120,7 @@ PackageChoice::is_to_change(const std::string& package) const
 Result<Wanted>
 PackageChoice::wanted(const std::map<std::string, Path>& wheels, const StepBack& step_back) const
 {
-  const RequirementList& packages = m_plan.asked.packages;
+  const RequirementList& packages = m_packages;
   Wanted asked = {.requirements = packages.requirements,
                   .constraints = packages.constraints,
                   .options = packages.options,
@@ -112,6 +130,15 @@ PackageChoice::wanted(const std::map<std::string, Path>& wheels, const StepBack&
   append(asked.requirements, step_back.packages);
   append(asked.constraints, m_limits.lines());
   append(asked.constraints, step_back.bounds);
+
+  for (const Substitute& package : m_substitutes) {
+    std::erase(asked.requirements, package.line);
+    if (!package.wheel.empty()) {
+      asked.requirements.push_back(wheel_line(package.name, package.wheel));
+    } else if (!package.name.empty()) {
+      asked.stand_ins[package.name] = package.version;
+    }
+  }
 
   std::map<std::string, Version> own;
   if (m_recipe) {
@@ -221,28 +248,21 @@ PackageChoice::resolve_with_installed(Wanted asked)
   return changes;
 }
 
-Result<>
+Result<std::vector<ResolvedPackage>>
 PackageChoice::try_with_stand_ins(bool is_new_environment)
 {
   if (!m_installer.can_resolve()) {
-    return {};
+    return std::vector<ResolvedPackage>();
   }
   TRY_ASSIGN(Wanted asked, wanted({}, {}));
   if (m_recipe) {
-    const ResolvedPackage torch = {.name = "torch", .version = m_recipe->torch.text(), .url = ""};
-    TRY_ASSIGN(const auto upset, upset_by({torch}, {}));
-    if (m_plan.asked.packages.requirements.empty() && m_wanted.empty()
-        && (is_new_environment || upset.empty())) {
-      return {};
-    }
     asked.stand_ins["torch"] = m_recipe->version_of("torch");
     for (const auto& [name, version] : m_recipe->requirements.matching) {
       asked.stand_ins[name] = m_recipe->version_of(name);
     }
   }
   asked.ignores_installed = is_new_environment;
-  TRY(resolve_with_installed(asked));
-  return {};
+  return resolve_with_installed(asked);
 }
 
 std::string
@@ -251,7 +271,7 @@ PackageChoice::staging_line(const ResolvedPackage& package) const
   if (const auto own = m_wheels.find(package.name); own != m_wheels.end()) {
     return wheel_line(package.name, own->second);
   }
-  const RequirementList& packages = m_plan.asked.packages;
+  const RequirementList& packages = m_packages;
   for (const std::string& line : packages.requirements) {
     if (!package.url.empty() && line.starts_with("-e ")
         && path_of_file_url(line.substr(3, line.find('[') - 3)) == path_of_file_url(package.url)
@@ -333,13 +353,20 @@ PackageChoice::stage(const StepBack& step_back,
 std::map<std::string, std::string>
 PackageChoice::newest_of_named()
 {
-  const RequirementList& packages = m_plan.asked.packages;
+  const RequirementList& packages = m_packages;
   std::map<std::string, std::string> versions;
   if (packages.requirements.empty() || !m_installer.can_resolve()) {
     return versions;
   }
   // This is only for telling the user what was held back, so its failure stops nothing.
-  const auto newest = m_installer.resolve({.requirements = packages.requirements,
+  Strings named = packages.requirements;
+  for (const Substitute& package : m_substitutes) { // the installer would try to build these
+    std::erase_if(named, [&](const std::string& line) {
+      const auto requirement = Requirement::parse(line);
+      return line == package.line || (requirement && requirement->name == package.name);
+    });
+  }
+  const auto newest = m_installer.resolve({.requirements = named,
                                            .constraints = packages.constraints,
                                            .options = packages.options,
                                            .with_dependencies = false,

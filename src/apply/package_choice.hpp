@@ -16,6 +16,15 @@ struct StepBack
   Strings bounds = {};    // or else versions to stay below
 };
 
+// A package whose wheel is oldflame's to get, and not the installer's.
+struct Substitute
+{
+  std::string name;      // empty if only its build will tell
+  std::string version;   // that stands in for it while it has no wheel
+  std::string line = {}; // the requirement that named its source, which is not passed on
+  Path wheel = {};
+};
+
 class PackageChoice
 {
 public:
@@ -30,18 +39,30 @@ public:
                 Installer& installer,
                 std::map<std::string, Path> wheels);
 
+  // In place of the plan's packages.
+  void ask_for(RequirementList packages);
+
   // Beside the application's requirements: more such lines, packages to take out, and packages to
   // put in again as they are.
   void change(Strings wanted, Strings removed, Strings reinstalled);
 
+  // Those that have a wheel are installed from it. The others only count as being there.
+  void substitute(std::vector<Substitute> substitutes);
+
   // Whether the application's requirements can be met beside that release, found with stand-ins for
-  // its wheels so that none has to be downloaded.
-  Result<> try_with_stand_ins(bool is_new_environment);
+  // its wheels so that none has to be downloaded. Returns what they would bring.
+  Result<std::vector<ResolvedPackage>> try_with_stand_ins(bool is_new_environment);
 
   // Resolves, and unpacks what has to change under `folder`. `seeds` are wheels that a new
   // environment starts with.
   Result<StagedPackages>
   stage(const StepBack& step_back, const Paths& seeds, const Path& folder, uint64_t expected_bytes);
+
+  Result<StagedPackages>
+  stage(const Paths& seeds, const Path& folder, uint64_t expected_bytes)
+  {
+    return stage({}, seeds, folder, expected_bytes);
+  }
 
   // The newest version of each package that the user named, whatever it would need.
   std::map<std::string, std::string> newest_of_named();
@@ -66,9 +87,11 @@ private:
   Installer& m_installer;
   std::map<std::string, Path> m_wheels;
   std::vector<InstalledPackage> m_installed;
+  RequirementList m_packages;
   Strings m_wanted;
   Strings m_removed;
   Strings m_reinstalled;
+  std::vector<Substitute> m_substitutes;
   Strings m_notes;
 };
 

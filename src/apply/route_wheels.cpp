@@ -9,6 +9,11 @@ namespace {
 WheelLink
 link_in_own_index(const IndexSource& index, const IndexFile& file)
 {
+  if (is_web_address(file.path)) { // it lies elsewhere than the index
+    return {.location = file.path,
+            .name = WheelName::parse(url_file_name(file.path)).value_or(WheelName()),
+            .sha256 = file.sha256};
+  }
   const bool is_served = is_web_address(index.link);
   return {.location = is_served ? index.link + "/" + encode_url_path(file.path)
                                 : to_text(to_path(index.link) / to_path(file.path)),

@@ -115,9 +115,8 @@ def test_no_connection_is_no_reason_to_compile(oldflame, index, venv):
     oldflame.env["PIP_INDEX_URL"] = index.dead_url
     options = ["--venv", venv, "--torch-index", index.dead_url]
     run = oldflame("install", *GTX_780, *options, typed="y\n" * 9)
-    assert (run.status, run.err.count("Go ahead?")) == (3, 2)
+    assert (run.status, run.err.count("Go ahead?")) == (3, 0)
     assert "Connection refused" in run.err
-    assert run.err.count("This is the route") == run.err.count('the route "retarget"') == 2
     assert "oldflame build" not in run.err and "--route build" not in run.err
 
 
