@@ -14,6 +14,19 @@ struct KnownFailure
   std::string advice;
 };
 
-Result<std::vector<KnownFailure>> load_known_failures(const DataFiles& files = current_data);
+struct OptionalCheck
+{
+  std::string id;
+  std::string loss;
+  std::string hook_switch;
+};
+
+struct FailureTable
+{
+  std::vector<KnownFailure> failures;
+  std::vector<OptionalCheck> optional;
+};
+
+Result<FailureTable> load_failure_table(const DataFiles& files = current_data);
 
 } // namespace oldflame

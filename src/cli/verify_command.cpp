@@ -22,26 +22,37 @@ verification_note(const Machine& here, const Verification& verification)
           {"date", fmt::format("{:%F}", fmt::gmtime(std::time(nullptr)))}};
 }
 
+// `kind` is that of the route by which this PyTorch came.
 std::string
 step_after_failure(const Invocation& invocation,
                    const Verification& verification,
-                   const Interpreter& python)
+                   const Interpreter& python,
+                   std::string_view kind)
 {
-  const bool is_for_doctor = verification.torch.empty() || verification.machine_fault() != nullptr;
-  Strings words = {"oldflame"};
-  if (is_for_doctor) {
-    append(words, {"doctor", "--python", to_text(python.executable)});
-  } else {
-    append(words, {"fix", to_text(python.executable)});
+  const std::string path = to_text(python.executable);
+  std::string_view lead = "This tries to mend it, and asks before it changes anything:";
+  Strings words = {"oldflame", "fix", path};
+  if (verification.torch.empty() || verification.machine_fault() != nullptr) {
+    lead = "This looks for the cause, and changes nothing:";
+    words = {"oldflame", "doctor", "--python", path};
+  } else if (verification.has_wrong_results() && (kind == "retarget" || kind == "lower")) {
+    lead = "Its code was made for another card, and changed for this one. This compiles a PyTorch "
+           "for this very card instead, which takes hours, and asks first:";
+    append(words, {"--route", "build"});
+  } else if (verification.fitness() == Fitness::partial
+             && has(verification.failed_layers(), k_memory_layer)) {
+    lead = "Close other programs that use the card, such as games and browsers; nvidia-smi shows "
+           "how much they hold. Then run this again:";
+    words = {"oldflame", "verify", "--python", path};
+  } else if (verification.fitness() == Fitness::partial
+             && verification.mending_switches().empty()) {
+    return "";
   }
   for (const char* option : {"--gpu", "--driver", "--machine"}) {
     for (const std::string& value : invocation.all(option)) {
       append(words, {option, value});
     }
   }
-  const std::string_view lead = is_for_doctor
-                                  ? "This looks for the cause, and changes nothing:"
-                                  : "This tries to mend it, and asks before it changes anything:";
   return fmt::format("\n{}    {}\n", wrap("", lead), shell_command(host_os(), words));
 }
 
@@ -88,14 +99,18 @@ run_verify(const Invocation& invocation)
   TRY_ASSIGN(const Verification verification, verify(catalog, request, invocation.progress));
 
   const Status status = verification.status();
-  const bool is_no = status == Status::failed
-                     || (status == Status::not_run && invocation.has_option("--require-gpu"));
+  const bool needs_gpu =
+    invocation.has_option("--require-gpu") || (!here.gpus.empty() && !request.on_cpu);
+  const bool is_no = status == Status::failed || (status == Status::not_run && needs_gpu);
   Answer answer = {is_no ? 1 : 0,
                    fmt::format("{}\n\n{}", python.executable, verification_text(verification)),
                    verification_json(verification)};
   answer.json["python"] = to_text(python.executable);
   if (status == Status::failed) {
-    answer.text += step_after_failure(invocation, verification, python);
+    TRY_ASSIGN(const std::string kind,
+               verification.has_wrong_results() ? installed_kind(catalog, request, verification)
+                                                : "");
+    answer.text += step_after_failure(invocation, verification, python, kind);
   }
   if (invocation.has_option("--report")) {
     TRY_ASSIGN(const auto reports, make_reports(catalog, request, verification));
@@ -134,7 +149,10 @@ verify_command()
        {"--device", one, "cpu", "Let the CPU stand in for the card, to try the checks themselves"},
        {"--report", nothing, "", "Print a short record to share, with no personal details"},
        {"--stamp", one, "WHEEL", "If all pass on a card, note that in the wheel that is installed"},
-       {"--require-gpu", nothing, "", "Exit with 1 if the GPU checks could not be run"}}),
+       {"--require-gpu",
+        nothing,
+        "",
+        "Exit with 1 if nothing ran on a GPU, even where there is none"}}),
     run_verify};
 }
 

@@ -8,6 +8,36 @@ namespace oldflame {
 namespace {
 
 std::string
+what_fails(const Verification& verification, const std::string& torch)
+{
+  const Strings layers = verification.failed_layers();
+  const std::string cards = join_prose(verification.cards(), "and");
+  if (!verification.cards_without_code.empty()) {
+    return fmt::format("{} has no code for the {}, so it cannot run on it.",
+                       torch,
+                       join_prose(verification.cards_without_code, "or"));
+  }
+  if (layers.size() == 1 && layers.front() == k_memory_layer) {
+    return fmt::format(
+      "The memory of the {} is full, so {} could not be checked to the end.", cards, torch);
+  }
+  if (verification.has_wrong_results()) {
+    return fmt::format(
+      "{} gives wrong results on the {}. At fault: {}.", torch, cards, join_prose(layers, "and"));
+  }
+  if (verification.fitness() != Fitness::partial || cards.empty() || has(layers, k_memory_layer)) {
+    return fmt::format("{} does not work in full. At fault: {}.", torch, join_prose(layers, "and"));
+  }
+  Strings losses;
+  for (const Check& check : verification.checks) {
+    if (!check.loss.empty()) {
+      add_once(losses, check.loss);
+    }
+  }
+  return fmt::format("{} works on the {}, except that {}.", torch, cards, join(losses, "; "));
+}
+
+std::string
 conclusion(const Verification& verification)
 {
   const std::string torch =
@@ -19,9 +49,7 @@ conclusion(const Verification& verification)
     if (verification.torch.empty()) {
       return "PyTorch is missing from this Python, or does not start in it.";
     }
-    return fmt::format("{} does not work in full. At fault: {}.",
-                       torch,
-                       join_prose(verification.failed_layers(), "and"));
+    return what_fails(verification, torch);
   case Status::not_run:
     break;
   }
@@ -95,6 +123,8 @@ check_json(const Check& check)
           {"detail", or_null(check.detail)},
           {"gpu", or_null(check.gpu)},
           {"blame", blame},
+          {"optional", check.is_optional},
+          {"wrong_result", check.is_wrong_result},
           {"findings", findings}};
 }
 
@@ -144,7 +174,9 @@ verification_json(const Verification& verification)
   for (const CardSpeed& speed : verification.speeds) {
     speeds.push_back(speed_json(speed));
   }
+  constexpr std::array k_fitness_ids = {"sound", "partial", "doubtful", "unfit"};
   return {{"status", status_id(verification.status())},
+          {"fitness", k_fitness_ids.at(static_cast<size_t>(verification.fitness()))},
           {"torch", or_null(verification.torch)},
           {"cuda", or_null(verification.cuda)},
           {"why_not_on_gpu", or_null(verification.why_not_on_gpu)},

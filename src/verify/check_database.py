@@ -17,7 +17,7 @@ DATABASE = "torch.testing._internal.common_methods_invocations"
 
 
 # The database imports these packages, which PyTorch does not bring, but uses only these names and
-# only as base classes and a setting.
+# only as base classes and a setting. Of `packaging`, which 2.7 imports, PyTorch has a copy.
 STAND_INS: Dict[str, Dict[str, Any]] = {
     "expecttest": {"TestCase": unittest.TestCase, "ACCEPT": False},
     "yaml": {"CSafeLoader": object, "CSafeDumper": object},
@@ -30,6 +30,11 @@ def stand_ins() -> Iterator[None]:
     for name in missing:
         sys.modules[name] = importlib.util.module_from_spec(ModuleSpec(name, None))
         vars(sys.modules[name]).update(STAND_INS[name])
+    if importlib.util.find_spec("packaging") is None:
+        with contextlib.suppress(ImportError):
+            importlib.import_module("torch._vendor.packaging.version")
+            sys.modules["packaging"] = sys.modules["torch._vendor.packaging"]
+            missing.append("packaging")
     try:
         yield
     finally:

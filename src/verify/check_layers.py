@@ -241,12 +241,15 @@ def sort_and_scan(device: str) -> Results:
 
 def compiled_kernels(device: str) -> Results:
     x, y = noise(device, 1000), noise(device, 1000)
+    if device == "cpu":
+        return {"compiled kernel": x * y + x}
     if not hasattr(torch.cuda, "jiterator"):
         # These releases compile only what TorchScript fuses, after it has seen a few calls.
         fused = torch.jit.trace(lambda a, b: a * b + a, (x, y), check_trace=False)
-        return {"compiled kernel": [fused(x, y) for _ in range(4)][-1]}
-    if device == "cpu":
-        return {"compiled kernel": x * y + x}
+        result = [fused(x, y) for _ in range(4)][-1]
+        if not re.search("FusionGroup|TensorExprGroup", str(fused.graph_for(x, y))):
+            raise NotApplicableError("TorchScript compiled nothing")
+        return {"compiled kernel": result}
     source = "template <typename T> T oldflame_check(T x, T y) { return x * y + x; }"
     return {"compiled kernel": torch.cuda.jiterator._create_jit_fn(source)(x, y)}
 
@@ -357,6 +360,8 @@ def compare_with_cpu(check: Check, device: str, switches: List[str]) -> Facts:
             got.double(), expected.double(), tolerance, tolerance * scale
         ):
             raise WrongResultError("wrong result: '{}' differs from the CPU's".format(name))
+    if check.compute is compiled_kernels and device == "cpu":
+        raise NotApplicableError("nothing is compiled for the CPU")
     if check.compute is linear_algebra and "magma" in switches:
         return {"detail": "MAGMA has no code for this card, so the hook has the CPU compute it."}
     return {}

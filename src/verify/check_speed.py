@@ -1,11 +1,9 @@
 """Whether a card is worth using: its speed beside the CPU's, and the memory that is left on it."""
 
-import ctypes
-import os
 import time
-from typing import Any, Callable, List, Optional
+from typing import Any, Callable, List
 
-from check_outcomes import Facts, NotApplicableError
+from check_outcomes import Facts, NotApplicableError, free_bytes
 
 torch: Any = __import__("torch")
 
@@ -34,17 +32,6 @@ def time_both(device: str) -> Facts:
     }
 
 
-def free_bytes() -> Optional[int]:
-    """Asked of the driver, in PyTorch's own context, since only newer releases can tell."""
-    torch.cuda.empty_cache()
-    try:
-        ask = ctypes.CDLL("nvcuda.dll" if os.name == "nt" else "libcuda.so.1").cuMemGetInfo_v2
-    except (OSError, AttributeError):
-        return None
-    free, total = ctypes.c_size_t(), ctypes.c_size_t()
-    return free.value if ask(ctypes.byref(free), ctypes.byref(total)) == 0 else None
-
-
 def measure(device: str) -> Facts:
     if device != "cpu":
         torch.cuda.set_device(device)
@@ -54,5 +41,8 @@ def measure(device: str) -> Facts:
         if "out of memory" in str(error):
             raise NotApplicableError("the card has too little memory left to time it") from error
         raise
-    free = None if device == "cpu" else free_bytes()
+    free = None
+    if device != "cpu":
+        torch.cuda.empty_cache()
+        free = free_bytes()
     return {"speed": {"device": on_device, "cpu": time_both("cpu"), "free": free}}

@@ -17,7 +17,7 @@ from typing import Any, Callable, Dict, List, Optional, Tuple
 # An embedded Python does not put the script's folder on its path.
 sys.path.insert(0, os.path.dirname(os.path.abspath(__file__)))
 
-from check_outcomes import Facts, NotApplicableError
+from check_outcomes import Facts, NotApplicableError, WrongResultError, free_bytes
 
 MARK = "@oldflame "
 OPERATOR_PATIENCE = 180  # seconds; by then the default checks have loaded the libraries
@@ -69,7 +69,9 @@ class Runner:
         key = "{} {}".format(place[0], name)
         if key not in self.statuses:
             about = {"id": name, "layer": layer, "title": title, "gpu": place[1]}
-            self.tell(start=key, operator=operator, listed=isinstance(work, NotRun), **about)
+            free = free_bytes() if place[1] else None  # for the case of a crash
+            listed = isinstance(work, NotRun)
+            self.tell(start=key, operator=operator, listed=listed, free=free, **about)
             patience = self.plan["patience"]
             try:
                 facts = self.watched(
@@ -80,7 +82,12 @@ class Runner:
                 outcome = {"status": "not-run", "detail": str(reason)}
             except Exception as error:
                 text = "{}: {}".format(type(error).__name__, str(error).strip())
-                outcome = {"status": "failed", "detail": text[:4000]}
+                outcome = {
+                    "status": "failed",
+                    "detail": text[:4000],
+                    "wrong": isinstance(error, WrongResultError),
+                    "free": free_bytes() if place[1] else None,
+                }
             self.tell(end=key, **outcome)
             self.statuses[key] = outcome["status"]
             if (
@@ -141,6 +148,8 @@ def find_places(runner: Runner) -> Tuple[List[Place], str]:
     if not places:
         why_not = "CUDA does not show the card that was described"
         runner.tell(why_not_on_gpu=why_not)
+    runner.tell(cards=[name for _, name in places])
+    places = [place for place in places if place[1] not in plan["given_up"]]
     return places, why_not
 
 

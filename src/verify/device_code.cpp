@@ -112,6 +112,7 @@ public:
         refused[{asked.library, answer.reason}].push_back(asked.position + 1);
       } else {
         ++tally.for_other_cards;
+        tally.refusal = answer.reason;
       }
     }
     for (const auto& [key, numbers] : refused) {
@@ -127,6 +128,7 @@ private:
     size_t loaded = 0;
     size_t for_other_cards = 0;
     size_t unknown = 0;
+    std::string refusal = {}; // the driver's reason for the last of those for other cards
   };
 
   struct Asked
@@ -171,6 +173,11 @@ private:
   {
     const size_t unknown = tally.unknown;
     check.gpu = answers.gpu;
+    if (tally.for_other_cards > 0 && judge(m_library_set, {m_device}).verdict == Verdict::no) {
+      check.status = Status::failed;
+      check.detail = fmt::format("It refuses that code ({}).", tally.refusal);
+      return;
+    }
     Strings sentences;
     if (unknown < m_asked.size()) {
       sentences.push_back(fmt::format("It loaded {}.", count_of(tally.loaded, "container")));
@@ -301,6 +308,24 @@ judge_with_driver(const Catalog& catalog,
 }
 
 } // namespace
+
+Strings
+cards_without_code(const Catalog& catalog, const Machine& here, const Path& torch_folder)
+{
+  Strings names;
+  const auto library_set = read_library_set(catalog, {torch_folder});
+  for (const Device& device : devices_of(catalog, with_driver(catalog, here))) {
+    if (!library_set || judge(*library_set, {device}).verdict != Verdict::no) {
+      continue;
+    }
+    for (const Gpu& gpu : here.gpus) {
+      if (gpu.arch == device.arch) {
+        add_once(names, gpu.name);
+      }
+    }
+  }
+  return names;
+}
 
 Result<>
 check_device_code(const Catalog& catalog,

@@ -43,8 +43,38 @@ was_built_by_oldflame(const Interpreter& python, const LibrarySet& library_set)
     });
 }
 
-// The kind of route, told by how the installed code differs from what its publisher ships. That
-// also holds for an environment that was made by hand.
+// Without the checks that ran on other cards.
+Verification
+seen_from(const Gpu& card, Verification verification)
+{
+  std::erase_if(verification.checks,
+                [&](const Check& check) { return !check.gpu.empty() && check.gpu != card.name; });
+  return verification;
+}
+
+void
+add_outcome(ReportFields& fields, const Verification& verification)
+{
+  const auto sweep = std::ranges::find(verification.checks, "operators", &Check::id);
+  const bool is_thorough = sweep != verification.checks.end() && sweep->status != Status::not_run;
+  fields.emplace_back("checks", is_thorough ? "thorough" : "default");
+  // A failure with no card to fail on says nothing of a card.
+  const bool saw_card = !verification.cards().empty();
+  fields.emplace_back("outcome", status_id(saw_card ? verification.status() : Status::not_run));
+  if (const Strings layers = verification.failed_layers(); !layers.empty()) {
+    fields.emplace_back("failed", join(layers, ", "));
+  }
+  if (is_thorough && !sweep->findings.empty()) {
+    Strings names;
+    for (const CheckFinding& finding : sweep->findings) {
+      names.push_back(finding.subject);
+    }
+    fields.emplace_back("operators", join(names, ", "));
+  }
+}
+
+} // namespace
+
 Result<std::string>
 installed_kind(const Catalog& catalog, const VerifyRequest& request, const Verification& found)
 {
@@ -83,38 +113,6 @@ installed_kind(const Catalog& catalog, const VerifyRequest& request, const Verif
   }
   return *oldest < catalog.retarget.to && *oldest < shipped ? "lower" : k_not_known;
 }
-
-// Without the checks that ran on other cards.
-Verification
-seen_from(const Gpu& card, Verification verification)
-{
-  std::erase_if(verification.checks,
-                [&](const Check& check) { return !check.gpu.empty() && check.gpu != card.name; });
-  return verification;
-}
-
-void
-add_outcome(ReportFields& fields, const Verification& verification)
-{
-  const auto sweep = std::ranges::find(verification.checks, "operators", &Check::id);
-  const bool is_thorough = sweep != verification.checks.end() && sweep->status != Status::not_run;
-  fields.emplace_back("checks", is_thorough ? "thorough" : "default");
-  // A failure with no card to fail on says nothing of a card.
-  const bool saw_card = !verification.cards().empty();
-  fields.emplace_back("outcome", status_id(saw_card ? verification.status() : Status::not_run));
-  if (const Strings layers = verification.failed_layers(); !layers.empty()) {
-    fields.emplace_back("failed", join(layers, ", "));
-  }
-  if (is_thorough && !sweep->findings.empty()) {
-    Strings names;
-    for (const CheckFinding& finding : sweep->findings) {
-      names.push_back(finding.subject);
-    }
-    fields.emplace_back("operators", join(names, ", "));
-  }
-}
-
-} // namespace
 
 Result<std::vector<ReportFields>>
 make_reports(const Catalog& catalog, const VerifyRequest& request, const Verification& verification)

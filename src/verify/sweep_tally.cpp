@@ -27,6 +27,7 @@ SweepTally::add(std::string_view key, const std::string& name, const Check& outc
     known = Outcome::failed;
     device.findings.push_back({name, outcome.detail});
   }
+  device.has_wrong_results = device.has_wrong_results || outcome.is_wrong_result;
 }
 
 size_t
@@ -58,6 +59,9 @@ SweepTally::checks() const
                    .findings = device.findings};
     if (!device.findings.empty()) {
       check.status = Status::failed;
+      check.is_optional = true;
+      check.is_wrong_result = device.has_wrong_results;
+      check.loss = "the operators that are named below fail";
       check.detail = count_of(device.findings.size(), "operator") + " failed. ";
     } else if (counts[Outcome::agreed] == 0) {
       check.status = Status::not_run;

@@ -34,6 +34,7 @@ private:
     std::string gpu;
     std::map<std::string, Outcome> outcomes;
     std::vector<CheckFinding> findings;
+    bool has_wrong_results = false;
   };
 
   std::map<std::string, DeviceTally> m_devices;

@@ -43,7 +43,10 @@ plan_checks(const Catalog& catalog, const VerifyRequest& request)
   CheckPlan plan = {.companions = catalog.companion_names(),
                     .switches = hook_switches_in(request.python.site_packages),
                     .unwanted = {},
-                    .why_not_on_gpu = why_not_on_gpu(request)};
+                    .why_not_on_gpu = why_not_on_gpu(request),
+                    .cards_without_code = [&](const Path& torch_folder) {
+                      return cards_without_code(catalog, request.here, torch_folder);
+                    }};
   for (const std::string& name : request.companions) {
     add_once(plan.companions, name);
   }
@@ -95,10 +98,62 @@ Verification::status() const
   return ran_on_gpu ? Status::passed : Status::not_run;
 }
 
+Fitness
+Verification::fitness() const
+{
+  Fitness worst = Fitness::sound;
+  for (const Check& check : checks) {
+    if (check.status != Status::failed) {
+      continue;
+    }
+    if (!check.is_optional) {
+      return Fitness::unfit;
+    }
+    worst = std::max(worst, check.is_wrong_result ? Fitness::doubtful : Fitness::partial);
+  }
+  return worst;
+}
+
+bool
+Verification::has_wrong_results() const
+{
+  return std::ranges::any_of(
+    checks, [](const Check& check) { return check.is_wrong_result && !check.gpu.empty(); });
+}
+
+Strings
+Verification::mending_switches() const
+{
+  Strings switches;
+  for (const Check& check : checks) {
+    if (!check.hook_switch.empty()) {
+      add_once(switches, check.hook_switch);
+    }
+  }
+  return switches;
+}
+
+std::string
+Verification::failure_lines() const
+{
+  std::string text;
+  for (const Check& check : checks) {
+    if (check.status != Status::failed) {
+      continue;
+    }
+    text += fmt::format("\n    {} ({}): {}", check.layer, check.title, check.detail);
+    for (const CheckFinding& finding : check.findings) {
+      text += fmt::format("\n      - {}: {}", finding.subject, finding.detail);
+    }
+  }
+  return text;
+}
+
 const Check*
 Verification::machine_fault() const
 {
-  const auto found = std::ranges::find_if(checks, &Check::is_about_machine);
+  const auto found = std::ranges::find_if(
+    checks, [](const Check& check) { return check.is_about_machine && !check.is_optional; });
   return found == checks.end() ? nullptr : &*found;
 }
 
@@ -137,6 +192,13 @@ verify(const Catalog& catalog, const VerifyRequest& request, Progress& progress)
   if (!verification.folder.empty()) {
     TRY(check_device_code(catalog, request, workspace, progress, verification));
   }
+  const bool has_run = std::ranges::any_of(verification.checks, [](const Check& check) {
+    return check.id == "kernels" && check.status == Status::passed;
+  });
+  verification.has_missed_card =
+    !has_run && std::ranges::any_of(request.here.gpus, [&](const Gpu& gpu) {
+      return is_wanted(gpu, request.wanted);
+    });
   return verification;
 }
 

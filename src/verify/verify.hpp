@@ -32,6 +32,24 @@ struct Check
   std::string gpu = {};          // the card that it ran on
   bool is_about_machine = false; // it failed, and would with any other release
   std::vector<CheckFinding> findings = {};
+
+  // These are about a failure.
+  bool is_wrong_result = false; // there was no error, which a program would have noticed
+  bool is_optional = false;     // programs that do without this part still work
+  std::string loss = {};        // what its failure costs, as a clause: "torch.fft fails"
+  std::string hook_switch = {}; // that gets around it
+};
+
+// What is at fault when a check fails because the card is full.
+constexpr std::string_view k_memory_layer = "GPU memory";
+
+// What the failures mean for an installation, from best to worst.
+enum class Fitness
+{
+  sound,    // nothing failed
+  partial,  // optional parts raise errors, or the card is full: it is worth keeping
+  doubtful, // optional parts or single operators give wrong results: keep it only if asked to
+  unfit,
 };
 
 // How many times as fast as the CPU a card is.
@@ -63,11 +81,25 @@ struct Verification
   std::vector<Check> checks;
   std::string why_not_on_gpu; // empty if checks ran on a GPU
   std::vector<CardSpeed> speeds;
+  bool has_missed_card = false; // a card that it is meant for is here, and nothing ran on it
+  Strings cards_without_code;   // on which the checks stopped for that reason
 
   // `passed` only if kernels ran on a GPU.
   Status status() const;
 
-  // The first failed check that no other release would pass, or null.
+  Fitness fitness() const;
+
+  // Whether a card computed something else than the CPU. If oldflame relabelled or lowered the
+  // code, no other release treated that way deserves trust, and a build is next.
+  bool has_wrong_results() const;
+
+  // The start-up hook's switches that would get around failures. With them, verify again.
+  Strings mending_switches() const;
+
+  // Each failure on lines of its own, every one of which starts with a line break and an indent.
+  std::string failure_lines() const;
+
+  // The first failed check that makes it unfit and that no other release would pass, or null.
   const Check* machine_fault() const;
 
   // The cards on which checks ran.

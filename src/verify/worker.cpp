@@ -77,7 +77,8 @@ private:
   {
     std::string key;
     Check check;
-    std::string operator_name; // if it is one of the sweep's
+    std::string operator_name;         // if it is one of the sweep's
+    std::optional<uint64_t> free = {}; // bytes of the card's memory, when last seen
   };
 
   Json
@@ -89,6 +90,7 @@ private:
             {"thorough", m_request.thorough},
             {"why_not_on_gpu", m_result.why_not_on_gpu},
             {"unwanted", m_plan.unwanted},
+            {"given_up", m_given_up},
             {"companions", m_plan.companions},
             {"required_companions", m_request.companions},
             {"switches", m_plan.switches},
@@ -103,12 +105,14 @@ private:
       python_command(m_request.python.executable, {"-B", to_text(script), to_text(plan)});
     command.environment["CUDA_LAUNCH_BLOCKING"] = "1";
     command.environment["USE_PYTORCH_KERNEL_CACHE"] = "0";
+    command.environment["PYTORCH_TENSOREXPR_FALLBACK"] = "0"; // or a failure to compile is hidden
     command.environment[k_hook_variable] = "";
     // Python ends itself when one check takes too long. This is for when it cannot.
     command.timeout = 4 * CheckWorkspace::patience();
     command.watch = [this](std::string_view more) { return take(more); };
 
     const size_t done_before = m_done.size();
+    m_has_used_card = false;
     m_pending.clear();
     m_printed.clear();
     TRY_ASSIGN(const Finished finished, run(command));
@@ -124,6 +128,8 @@ private:
     if (!m_open) {
       const char* title = m_is_over ? "Python ends cleanly" : "Python starts and goes on";
       m_open = OpenCheck{"python", {"python", "loading", title}, ""};
+      m_open->check.is_optional = m_is_over;
+      m_open->check.loss = m_is_over ? "Python may crash as a program ends" : "";
       m_is_over = true;
     }
     return close({{"status", "failed"}}, "Python " + how_it_ended(finished));
@@ -171,6 +177,8 @@ private:
       open(event);
     } else if (event.contains("end") && m_open) {
       return close(event, event.value("detail", ""));
+    } else if (event.contains("cards")) {
+      m_cards = event.at("cards").get<Strings>();
     } else if (event.contains("why_not_on_gpu")) {
       m_result.why_not_on_gpu = event.value("why_not_on_gpu", "");
     } else if (event.contains("operators") && !m_sweep.is_announced()) {
@@ -190,7 +198,8 @@ private:
                         .layer = event.value("layer", ""),
                         .title = event.value("title", ""),
                         .gpu = event.value("gpu", "")},
-                       event.value("operator", "")};
+                       event.value("operator", ""),
+                       optional_field<uint64_t>(event, "free")};
     m_printed.clear();
     if (m_open->operator_name.empty() && !event.value("listed", false)) {
       m_progress.say(fmt::format("Checking: {}", m_open->check.title));
@@ -203,22 +212,35 @@ private:
     const auto status = event.at("status").get<std::string>();
     OpenCheck ended = *std::exchange(m_open, std::nullopt);
     Check& check = ended.check;
-    m_done[ended.key] = status;
     check.detail = event.contains("end") ? headline(detail) : detail;
     if (status == status_id(Status::passed)) {
       check.status = Status::passed;
       note_facts(check, event);
     } else if (status == status_id(Status::failed)) {
       check.status = Status::failed;
+      check.is_wrong_result = event.value("wrong", false);
     }
+    const auto free = event.contains("free") ? optional_field<uint64_t>(event, "free") : ended.free;
+    if (ended.operator_name.empty() && check.status == Status::failed) {
+      note_failure(check);
+      TRY(assign_blame(check, m_printed + detail, free));
+    }
+    const bool is_crowded_out = check.layer == k_memory_layer && free && m_has_used_card;
+    m_has_used_card = m_has_used_card || !check.gpu.empty();
+    if (is_crowded_out) {
+      return {}; // the next process tries it again, without the libraries of the earlier checks
+    }
+    m_done[ended.key] = status;
     if (!ended.operator_name.empty()) {
+      if (has_failed_for_room(check, free)) {
+        check.status = Status::not_run;
+      }
       m_sweep.add(ended.key, ended.operator_name, check, event.value("compared", false));
       m_progress.advance(m_sweep.done(), m_sweep.total());
       return {};
     }
-    if (check.status == Status::failed) {
-      note_failure(check);
-      TRY(assign_blame(check, m_printed + detail));
+    if (check.status == Status::failed && check.id == "kernels" && !check.gpu.empty()) {
+      consider_giving_up(check);
     }
     m_result.checks.push_back(std::move(check));
     return {};
@@ -234,6 +256,20 @@ private:
     } else if (event.contains("speed")) {
       m_result.speeds.push_back(read_speed(check.gpu, event.at("speed")));
     }
+  }
+
+  // After the first kernels have failed on a card. Every later check would only say the same.
+  void
+  consider_giving_up(const Check& check)
+  {
+    if (has(m_plan.cards_without_code(m_result.folder), check.gpu)) {
+      add_once(m_result.cards_without_code, check.gpu);
+    } else if (check.layer != k_memory_layer) {
+      return;
+    }
+    m_given_up.push_back(check.gpu);
+    m_is_over =
+      std::ranges::all_of(m_cards, [&](const auto& card) { return has(m_given_up, card); });
   }
 
   // What follows from a failure, unless its error says otherwise.
@@ -266,6 +302,9 @@ private:
   std::string m_pending; // an unfinished line
   std::string m_printed; // by anything but the script, since the last check started
   Result<> m_trouble;
+  Strings m_cards;              // the names of those to be checked
+  Strings m_given_up;           // likewise
+  bool m_has_used_card = false; // in the present process
   bool m_is_over = false;
 };
 

@@ -58,6 +58,7 @@ def test_the_cpu_as_device_never_says_that_a_gpu_works(oldflame, venv):
     oldflame.plug_in(CARD)
     answer = oldflame.json(*venv, "--device", "cpu")
     assert (answer["status"], by_id(answer)["kernels"]["status"]) == ("not-run", "passed")
+    assert by_id(answer)["compiled-kernels"]["status"] == "not-run"
     assert not any(check["gpu"] for check in answer["checks"])
     assert "works" not in oldflame(*venv, "--device", "cpu").out
     assert oldflame(*venv, "--device", "cpu", "--require-gpu").status == 1
@@ -96,7 +97,7 @@ def test_each_card_is_checked_in_one_process_that_leaves_nothing(oldflame, site_
 
 def test_another_card_proves_nothing(oldflame, venv):
     oldflame.plug_in("GeForce GTX 1080|6.1|1b80|8192")
-    assert oldflame.json(*venv, *GTX_780)["status"] == "not-run"
+    assert oldflame.json(*venv, *GTX_780, status=1)["status"] == "not-run"
 
 
 @pytest.mark.parametrize(
@@ -106,7 +107,7 @@ def test_another_card_proves_nothing(oldflame, venv):
         ("sort", "wrong", "CUB and Thrust", "release", "'sort' differs from the CPU's"),
         ("rfft", "crash", "cuFFT", "release", "Python crashed (Aborted)"),
         ("sort", "hang", "CUB and Thrust", "release", "Python did not answer in time"),
-        ("svd", "CUDA out of memory", "GPU memory", "release", "take an older release"),
+        ("svd", "CUDA out of memory", "GPU memory", "machine", "The card is full"),
         (
             "cumsum",
             "the launch timed out and was terminated",
@@ -127,6 +128,45 @@ def test_failure_names_its_layer_and_spares_the_rest(
     assert (failed["layer"], failed["blame"], starts()) == (layer, blame, 2)
     assert detail in failed["detail"]
     assert len(with_status(answer, "passed")) == 3 + GPU_CHECKS
+
+
+@pytest.mark.parametrize(
+    ("faults", "fitness", "conclusion"),
+    [
+        ({"rfft": "CUFFT_INTERNAL_ERROR"}, "partial", "except that torch.fft and torch.stft fail"),
+        ({"conv2d": "crash"}, "partial", "except that the card could not be timed."),
+        ({"rfft": "wrong"}, "doubtful", "gives wrong results on the GeForce GTX 780"),
+        ({"rfft": "it fails", "sort": "it fails"}, "unfit", "does not work in full"),
+    ],
+)
+def test_only_an_error_in_an_optional_part_leaves_it_worth_keeping(
+    oldflame, venv, faults, fitness, conclusion
+):
+    oldflame.plug_in(CARD)
+    suffer(oldflame, **faults)
+    assert oldflame.json(*venv, status=1)["fitness"] == fitness
+    assert conclusion in " ".join(oldflame(*venv).out.split())
+
+
+@pytest.mark.parametrize(
+    ("code", "card", "ending"),
+    [("sm_35", CARD, " --route build"), ("sm_37", "Tesla K80|3.7|102d|11441", "")],
+)
+def test_wrong_results_from_relabelled_code_lead_to_a_build(oldflame, tmp_path, code, card, ending):
+    make_environment(tmp_path, targets=(code,))
+    oldflame.plug_in(card)
+    suffer(oldflame, sort="wrong")
+    assert oldflame(*VERIFY).out.endswith(f"oldflame fix {tmp_path}/env/bin/python{ending}\n")
+
+
+def test_checks_stop_on_a_card_without_code(oldflame, site_packages):
+    starts = count_starts(site_packages)
+    suffer(oldflame, tanh="no kernel image is available")
+    oldflame.plug_in("GeForce GTX 680|3.0|1180|2048")
+    answer = oldflame.json(*VERIFY, status=1)
+    assert [check["id"] for check in answer["checks"] if check["gpu"]] == ["kernels"]
+    assert starts() == 1
+    assert "has no code for the GeForce GTX 680, so it cannot run" in oldflame(*VERIFY).out
 
 
 @pytest.mark.parametrize(
@@ -184,7 +224,7 @@ def test_hidden_cards_are_not_blamed_on_the_driver(oldflame, venv, value):
     oldflame.plug_in(CARD)
     oldflame.env["CUDA_VISIBLE_DEVICES"] = value
     suffer(oldflame, init="No CUDA GPUs are available")
-    answer = oldflame.json(*venv)
+    answer = oldflame.json(*venv, status=1)
     assert answer["status"] == "not-run"
     assert f"CUDA_VISIBLE_DEVICES is set to '{value}'" in answer["why_not_on_gpu"]
 

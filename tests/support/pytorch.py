@@ -18,7 +18,7 @@ def verify_on_the_cpu(python, *options, env=None):
 def assert_every_gpu_check_runs_on_the_cpu(python):
     """With the CPU as the device, each check shows that it suits this PyTorch and this Python."""
     checks = verify_on_the_cpu(python)
-    for optional in ("device-code", "numpy"):
+    for optional in ("device-code", "numpy", "compiled-kernels"):
         assert checks.pop(optional)["status"] != "failed"
     assert {"kernels", "linear-algebra", "training", "speed"} < set(checks)
     assert [check for check in checks.values() if check["status"] != "passed"] == []
