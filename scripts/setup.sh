@@ -99,16 +99,16 @@ debian_root() {
   rm -r "$archives"
 }
 
-# Unpacks, and does not install, NVIDIA's CUDA 11.8 tools and headers and the libraries of driver
-# 470. The headers are from NVIDIA's wheels, which are a fiftieth of the size of Debian's package.
+# Unpacks, and does not install, NVIDIA's CUDA 11.8 tools and headers. The headers are from NVIDIA's
+# wheels, which are a fiftieth of the size of Debian's package.
 need_test_materials() {
   [[ -d $materials/nvidia ]] && return
-  say "unpacking NVIDIA's tools and driver libraries into $materials"
+  say "unpacking NVIDIA's tools into $materials"
   rm -rf "$materials" "$materials.part"
   mkdir -p "$materials.part"
   if (
     cd "$materials.part"
-    debian bookworm download nvidia-cuda-toolkit libnvidia-tesla-470-cuda1 libnvidia-tesla-470-ml1 || exit
+    debian bookworm download nvidia-cuda-toolkit || exit
     for package in ./*.deb; do
       dpkg-deb --extract "$package" . && rm "$package" || exit
     done

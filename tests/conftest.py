@@ -12,8 +12,7 @@ from support.program import Program  # noqa: E402
 def oldflame(request, tmp_path):
     program = Program(tmp_path, real_gpu=request.path.parent.name == "gpu")
     yield program
-    for path in program.placed:
-        path.unlink(missing_ok=True)
+    program.close()
 
 
 @pytest.fixture
