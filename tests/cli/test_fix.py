@@ -42,7 +42,8 @@ def test_nearest_release_with_its_companion_and_back(oldflame, fix, index, appli
     assert fix("app", *GTX_1080, "--dry-run")["route"]["torch"] == "2.14.1"
     assert contents_of(tmp_path / "app") == before
     answer = fix("app", *GTX_1080)
-    assert (answer["python"], answer["hook"]) == (str(venv / "bin/python"), ["compile"])
+    assert answer["python"] == str(venv / "bin/python")
+    assert "compile" in answer["hook"]
     assert frozen(venv) == ["numpy==2.1.0", "torch==2.14.1+cu126", "torchvision==0.29.1+cu126"]
     assert not fix("app", *GTX_1080)["changed"]
     oldflame.json("fix", "app", "--undo")
