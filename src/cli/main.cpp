@@ -18,6 +18,11 @@ answer_to(const Strings& arguments, Progress& progress)
     return Answer{0, parsed.text, {{"text", parsed.text}}};
   }
   TRY_ASSIGN(Catalog catalog, load_catalog());
+  if (const auto folder = data_folder()) {
+    show(Stream::err,
+         fmt::format("Note: oldflame's tables, which say what it downloads, are amended by {}\n",
+                     *folder));
+  }
   if (const auto named = parsed.values.find(index_option().name); named != parsed.values.end()) {
     TRY_ASSIGN(catalog, with_indexes(std::move(catalog), named->second));
   }
@@ -47,6 +52,9 @@ print(const Result<Answer>& result, bool as_json)
   if (as_json) {
     Json json = {{"schema", 1}};
     json.update(answer.json);
+    if (const auto folder = data_folder()) {
+      json["catalog_folder"] = to_text(*folder);
+    }
     if (!notes.empty()) {
       json["catalog_notes"] = notes;
     }
@@ -75,6 +83,8 @@ run_command(const Strings& arguments)
   Result<Answer> answer;
   try {
     answer = answer_to(arguments, progress);
+  } catch (const ThrownError& thrown) {
+    answer = Unexpected(thrown.error());
   } catch (const std::bad_alloc&) {
     answer = failure("there is not enough memory");
   } catch (const std::exception& error) {
