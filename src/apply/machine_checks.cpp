@@ -1,25 +1,35 @@
 #include "apply/machine_checks.hpp"
 
-#include "machine/cpp_runtime.hpp"
+#include "diagnose/diagnose.hpp"
 
 namespace oldflame {
+
+namespace {
+
+Unexpected
+stopped_by(const Problem& problem)
+{
+  ByHand cure = {"Restart the computer; if that does not help, this says what to do:",
+                 "oldflame doctor"};
+  if (!problem.remedies.empty()) {
+    cure = std::get<ByHand>(problem.remedies.front());
+  }
+  return failure("nothing was downloaded, because no PyTorch could use the card. {}{}{}",
+                 problem.summary,
+                 cure.text.empty() ? "" : " " + cure.text,
+                 cure.command.empty() ? "" : "\n    " + cure.command);
+}
+
+} // namespace
 
 Result<>
 require_working_driver(const Machine& wanted, const Machine& here)
 {
-  // Someone who describes another machine may be on one whose driver has no card.
-  if (here.cuda_fault && (!wanted.described || !here.gpus.empty())) {
-    return failure("nothing was downloaded, because no PyTorch could use the card: {} Restart the "
-                   "computer; if that does not help, this says what to do:\n    oldflame doctor",
-                   here.cuda_fault->text);
-  }
-  if (!wanted.described && here.hides_all_gpus()) {
-    return failure("nothing was downloaded, because the variable CUDA_VISIBLE_DEVICES is set to "
-                   "\"{}\", which hides the card from every program. Clear it, and try again:\n"
-                   "    {}",
-                   here.visible_devices.value_or(""),
-                   here.os == Os::windows ? "set CUDA_VISIBLE_DEVICES="
-                                          : "unset CUDA_VISIBLE_DEVICES");
+  for (const Problem& problem : session_problems(here)) {
+    // Someone who describes another machine may be on one whose driver has no card, or hides it.
+    if (!wanted.described || (here.cuda_fault && !here.gpus.empty())) {
+      return stopped_by(problem);
+    }
   }
   return {};
 }
@@ -31,26 +41,10 @@ require_cpp_runtime(const Interpreter& python, const Candidate& candidate)
     return {};
   }
   TRY_ASSIGN(const auto runtime, find_cpp_runtime(python));
-  const std::optional<Version>& least = candidate.binary->msvcp;
-  const std::string start = fmt::format(
-    "nothing was downloaded, because PyTorch {} needs Microsoft's C++ runtime, msvcp140.dll",
-    candidate.release->torch);
-  constexpr std::string_view k_cure =
-    "Install the latest \"Visual C++ Redistributable\" for x64 from Microsoft, then try again.";
-  if (!runtime) {
-    return failure("{}, and this computer has none. {}", start, k_cure);
+  if (const auto problem = cpp_runtime_problem(runtime, candidate.binary->msvcp, python)) {
+    return stopped_by(*problem);
   }
-  if (!least || !runtime->version || *runtime->version >= *least) {
-    return {};
-  }
-  const bool is_pythons_own = is_within(runtime->file, python.base_prefix);
-  return failure("{}, of version {} or newer, and {} is {}. {}{}",
-                 start,
-                 *least,
-                 runtime->file,
-                 *runtime->version,
-                 is_pythons_own ? "Rename that file, which hides the system's. " : "",
-                 k_cure);
+  return {};
 }
 
 Result<>

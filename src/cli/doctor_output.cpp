@@ -74,16 +74,6 @@ cpu_text(const Machine& machine)
   return join(features, ", ");
 }
 
-std::string
-with_command(std::string_view lead, const Finding& finding)
-{
-  std::string text = wrap(lead, finding.summary);
-  if (!finding.fix.empty()) {
-    text += fmt::format("    {}\n", finding.fix);
-  }
-  return text;
-}
-
 // The outlook, its reason and one command.
 std::string
 short_answer(const Diagnosis& diagnosis)
@@ -91,9 +81,9 @@ short_answer(const Diagnosis& diagnosis)
   Finding first = diagnosis.findings.front();
   first.summary = fmt::format(
     "{}: {}", k_outlook_leads.at(static_cast<size_t>(diagnosis.outlook)), first.summary);
-  std::string text = with_command("", first);
+  std::string text = finding_text("", first);
   for (size_t index = 1; index < diagnosis.lead; ++index) {
-    text += with_command("", diagnosis.findings[index]);
+    text += finding_text("", diagnosis.findings[index]);
   }
   return text;
 }
@@ -113,8 +103,7 @@ diagnosis_json(const Diagnosis& diagnosis)
   auto findings = diagnosis.findings;
   append(findings, diagnosis.notes);
   for (const Finding& finding : findings) {
-    json["findings"].push_back(
-      {{"cause", finding.cause}, {"summary", finding.summary}, {"fix", or_null(finding.fix)}});
+    json["findings"].push_back(finding_json(finding));
   }
   for (const PythonReport& report : diagnosis.pythons) {
     json["pythons"].push_back(
@@ -152,7 +141,7 @@ diagnosis_text(const Catalog& catalog, const Machine& machine, const Diagnosis& 
     text += "\nAlso:\n";
   }
   for (size_t index = diagnosis.lead; index < diagnosis.findings.size(); ++index) {
-    text += with_command("- ", diagnosis.findings[index]);
+    text += finding_text("- ", diagnosis.findings[index]);
   }
   auto rows = software_rows(diagnosis);
   if (machine.cpu_features) {
@@ -163,7 +152,7 @@ diagnosis_text(const Catalog& catalog, const Machine& machine, const Diagnosis& 
   std::string lacks;
   for (const Finding& note : diagnosis.notes) {
     std::string& list = note.cause == "feature-missing" ? lacks : text;
-    list += with_command("- ", note);
+    list += finding_text("- ", note);
   }
   if (!lacks.empty()) {
     text += "\nFor programmers, what this card lacks:\n" + lacks;

@@ -66,12 +66,6 @@ keeping_text(const InstallPlan& plan, const Route& route, const Installed& insta
                           fmt::format("pip now keeps to this PyTorch there, by {}. Give uv that "
                                       "file with -c.",
                                       safeguards.constraints));
-  if (route.recipe.from<CondaSource>() != nullptr) {
-    text += wrap("",
-                 fmt::format("For conda, add the line pytorch={} to {}",
-                             route.recipe.torch,
-                             installed.python.prefix / "conda-meta" / "pinned"));
-  }
   Strings switched;
   std::ranges::transform(
     route.recipe.requirements.switches, std::back_inserter(switched), describe_hook_switch);
@@ -230,41 +224,6 @@ add_install_outcome(const InstallPlan& plan, const InstallOutcome& outcome, Answ
                       {"project_lines", or_null(installed.safeguards.project_lines)},
                       {"verify", verification_json(installed.verification)}});
   answer.text = installed_text(plan, route, installed);
-}
-
-Answer
-undone_answer(const Undone& undone, const Path& folder, Strings command)
-{
-  constexpr size_t k_most_named = 6;
-  std::string what = join_prose(undone.restored, "and");
-  if (undone.restored.size() > k_most_named) {
-    what = count_of(undone.restored.size(), "package");
-  }
-  const bool has_kept = !undone.changed.empty() || !undone.needed.empty();
-  std::string text = wrap("",
-                          fmt::format("Put {} in {} back as before the last install.",
-                                      what.empty() ? "the settings" : what,
-                                      folder));
-  if (undone.restored.empty() && has_kept) {
-    text = wrap("", fmt::format("No package in {} was put back.", folder));
-  }
-  Strings kept = undone.changed;
-  for (const std::string& name : undone.changed) {
-    text += wrap("  ", fmt::format("{} stays, because you have changed it since.", name));
-  }
-  for (const auto& [name, user] : undone.needed) {
-    kept.push_back(name);
-    text += wrap("  ", fmt::format("{} stays, because {} now needs it.", name, user));
-  }
-  for (const Path& file : undone.edited_files) {
-    text += wrap("  ", fmt::format("{} stays, because you have edited it since.", file));
-  }
-  if (!undone.changed.empty()) {
-    command.emplace_back("--force");
-    text +=
-      "To put back the earlier version of what you changed as well:\n" + command_line(command);
-  }
-  return {0, text, {{"restored", undone.restored}, {"kept", kept}}};
 }
 
 } // namespace oldflame

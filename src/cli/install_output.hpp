@@ -13,7 +13,4 @@ std::string install_proposal(const InstallPlan& plan, const Route& route, const 
 
 void add_install_outcome(const InstallPlan& plan, const InstallOutcome& outcome, Answer& answer);
 
-// `command` is the one that undoes, with its options.
-Answer undone_answer(const Undone& undone, const Path& folder, Strings command);
-
 } // namespace oldflame

@@ -1,10 +1,14 @@
 #include "cli/install_run.hpp"
 
+#include "base/quoting.hpp"
 #include "cli/build_options.hpp"
+#include "cli/cured_and_left.hpp"
 #include "cli/install_output.hpp"
 #include "cli/plan_output.hpp"
 #include "cli/shared_options.hpp"
 #include "cli/terminal.hpp"
+#include "cli/undo.hpp"
+#include "journal/locked_environment.hpp"
 
 namespace oldflame {
 namespace {
@@ -61,6 +65,14 @@ planned_answer(const Catalog& catalog, const InstallPlan& plan)
   return answer;
 }
 
+// With no repair, as where the card has no route.
+Answer
+unrepaired(const Catalog& catalog, const Examination& found, Answer answer)
+{
+  add_cured_and_left(catalog, {.before = found, .after = found}, answer);
+  return answer;
+}
+
 Result<Answer>
 dry_run_answer(const Catalog& catalog, const InstallPlan& plan, Answer answer)
 {
@@ -76,6 +88,144 @@ dry_run_answer(const Catalog& catalog, const InstallPlan& plan, Answer answer)
   return answer;
 }
 
+// What an earlier run left half done is taken back before anything is read.
+Result<>
+recover(const Invocation& invocation, const Path& folder)
+{
+  if (!invocation.has_option("--dry-run") && is_interrupted(folder)) {
+    TRY(LockedEnvironment::lock(folder, invocation.progress));
+  }
+  return {};
+}
+
+Unexpected
+nowhere_to_install(const Whereabouts& whereabouts, const Application& project)
+{
+  if (whereabouts.may_be_new) {
+    return bad_input("say where PyTorch should go: --venv DIR makes a new environment, and "
+                     "--python PATH installs for that interpreter");
+  }
+  if (!project.requirements.empty()) {
+    return has_no_python(whereabouts, project, project.folder);
+  }
+  return bad_input("there is no application or Python environment in {}. Run oldflame in the "
+                   "application's folder, or name that: `oldflame fix FOLDER`. In a notebook or "
+                   "container, add --system.",
+                   current_directory());
+}
+
+Result<Answer>
+answer_undo(const Invocation& invocation,
+            const Whereabouts& whereabouts,
+            const Described& described)
+{
+  // An environment whose making was cut off may have no Python to ask.
+  Path folder = absolute_path(whereabouts.named.value_or("."));
+  if (!whereabouts.named || !is_interrupted(folder)) {
+    Whereabouts existing = whereabouts;
+    existing.may_be_new = false;
+    TRY_ASSIGN(const Located located, locate(existing, described));
+    if (!located.python) {
+      return nowhere_to_install(existing, {});
+    }
+    folder = located.python->prefix;
+  }
+  Strings command = whereabouts.command;
+  command.insert(command.begin() + 2, "--undo");
+  command.push_back(to_text(folder));
+  return run_undo(invocation, folder, command);
+}
+
+Result<Located>
+locate_target(const Invocation& invocation,
+              const Whereabouts& whereabouts,
+              const Described& described)
+{
+  if (whereabouts.named) {
+    TRY(recover(invocation, absolute_path(*whereabouts.named)));
+  }
+  TRY_ASSIGN(Located located, locate(whereabouts, described));
+  if (located.python) {
+    TRY(recover(invocation, located.python->prefix));
+  }
+  // A dry run of `install` needs no place: it shows what a new environment would get.
+  const bool needs_place = !whereabouts.may_be_new || !invocation.has_option("--dry-run");
+  if (needs_place && !located.python && located.new_folder.empty()) {
+    return nowhere_to_install(whereabouts, located.application);
+  }
+  return located;
+}
+
+Result<Examination>
+look_at(const Invocation& invocation,
+        const Described& described,
+        const Located& located,
+        const InstallRequest& asked)
+{
+  Examination found;
+  TRY_ASSIGN(found.situation, examine(invocation.catalog, described, located));
+  if (found.situation.target) {
+    TRY(require_installable(*found.situation.target, described, invocation.has_option("--system")));
+  }
+  TRY_ASSIGN(found.problems, diagnose(invocation.catalog, found.situation));
+  TRY_ASSIGN(found.plan, plan_repairs(invocation.catalog, found.situation, found.problems, asked));
+  return found;
+}
+
+Result<>
+require_possible_here(const Invocation& invocation, const Machine& machine, const Request& request)
+{
+  if (request.kind == RouteKind::community) {
+    return bad_input("oldflame installs no community build. `oldflame plan` shows their links.");
+  }
+  TRY(require_known_gpus(invocation.catalog, machine));
+  if (machine.os != host_os() && !invocation.has_option("--dry-run")) {
+    return bad_input(
+      "this is {}, so nothing can be installed for {}. Add --dry-run to see the steps.",
+      os_title(host_os()),
+      os_title(machine.os));
+  }
+  return {};
+}
+
+Result<Answer>
+repair(const Invocation& invocation,
+       const Whereabouts& whereabouts,
+       const Described& described,
+       const InstallRequest& asked)
+{
+  const Catalog& catalog = invocation.catalog;
+  TRY(require_possible_here(invocation, described.machine, asked.request));
+  for (int count = 1;; ++count) {
+    TRY_ASSIGN(const Located located, locate_target(invocation, whereabouts, described));
+    TRY_ASSIGN(const Examination before, look_at(invocation, described, located, asked));
+    const InstallPlan& plan = before.plan;
+    Answer answer = planned_answer(catalog, plan);
+    if (plan.queue.empty()) {
+      return unrepaired(catalog, before, std::move(answer));
+    }
+    if (invocation.has_option("--dry-run")) {
+      return dry_run_answer(catalog, plan, std::move(answer));
+    }
+    show(Stream::err, install_preamble(catalog, plan));
+    const InstallOutcome outcome =
+      install(catalog, plan, consent_for(invocation, plan), invocation.progress);
+    if (outcome.is_outdated && asked.is_unasked && count < k_most_plans) {
+      continue;
+    }
+    add_install_outcome(plan, outcome, answer);
+    if (!outcome.installed) {
+      return unrepaired(catalog, before, std::move(answer));
+    }
+    const Located now = {.application = located.application, .python = outcome.installed->python};
+    InstallRequest plain;
+    plain.request.machine_options = asked.request.machine_options;
+    TRY_ASSIGN(const Examination after, look_at(invocation, described, now, plain));
+    add_cured_and_left(catalog, {.before = before, .after = after}, answer);
+    return answer;
+  }
+}
+
 } // namespace
 
 Options
@@ -86,7 +236,8 @@ with_install_options(Options own)
          {{"--yes",
            nothing,
            "",
-           "Accept every download without asking, but a build only with --route build"},
+           "Accept downloads and extensions without asking, but a build of PyTorch only with "
+           "--route build"},
           {"--dry-run", nothing, "", "Show what would be done"},
           {"--undo",
            nothing,
@@ -95,6 +246,10 @@ with_install_options(Options own)
           {"--system", nothing, "", "Allow the system's own Python, as in a notebook or container"},
           index_option(),
           torch_index_option(),
+          {"--extension-index",
+           one,
+           "URL|DIR",
+           "Take ready wheels of extensions from here, not from their makers' pages"},
           {"--ptx-compiler",
            one,
            "LIBRARY",
@@ -107,65 +262,29 @@ Result<InstallRequest>
 read_install_request(const Invocation& invocation)
 {
   TRY_ASSIGN(Request request, read_request(invocation));
-  TRY_ASSIGN(Described described, read_machine(invocation));
-  const bool is_dry_run = invocation.has_option("--dry-run");
-  return InstallRequest{.described = std::move(described),
-                        .request = std::move(request),
+  return InstallRequest{.request = std::move(request),
                         .ptx_compiler = invocation.path("--ptx-compiler").value_or(Path()),
-                        .allows_system = invocation.has_option("--system"),
-                        .is_dry_run = is_dry_run,
-                        .is_unasked = invocation.has_option("--yes") && !is_dry_run};
+                        .extension_index = invocation.text("--extension-index"),
+                        .is_unasked =
+                          invocation.has_option("--yes") && !invocation.has_option("--dry-run")};
 }
 
 Result<Answer>
-answer_install(const Invocation& invocation, const InstallRequest& asked)
+answer_install(const Invocation& invocation, Whereabouts whereabouts, const InstallRequest& asked)
 {
-  const Catalog& catalog = invocation.catalog;
-  for (int count = 1;; ++count) {
-    const auto plan = plan_install(catalog, asked, invocation.progress);
-    if (!plan) {
-      return machine_error(catalog, asked.described.machine, plan.error());
-    }
-    Answer answer = planned_answer(catalog, *plan);
-    if (plan->queue.empty()) {
-      return answer;
-    }
-    if (asked.is_dry_run) {
-      return dry_run_answer(catalog, *plan, std::move(answer));
-    }
-    show(Stream::err, install_preamble(catalog, *plan));
-    const InstallOutcome outcome =
-      install(catalog, *plan, consent_for(invocation, *plan), invocation.progress);
-    if (!outcome.is_outdated || !asked.is_unasked || count == k_most_plans) {
-      add_install_outcome(*plan, outcome, answer);
-      return answer;
-    }
+  TRY_ASSIGN(const Described described, read_machine(invocation));
+  whereabouts.is_elsewhere = whereabouts.may_be_new && described.machine.os != host_os();
+  if (invocation.has_option("--system")) {
+    whereabouts.last_resort = Whereabouts::LastResort::path;
   }
-}
-
-Result<Answer>
-answer_undo(const Invocation& invocation, const Path& folder, const Strings& command)
-{
-  if (invocation.has_option("--dry-run")) {
-    return bad_input("--undo and --dry-run cannot be used together");
+  if (invocation.has_option("--undo")) {
+    return answer_undo(invocation, whereabouts, described);
   }
-  const auto confirm = [&](const Strings& broken) -> Result<bool> {
-    const std::string text = wrap(
-      "",
-      fmt::format("Undoing would break what was installed since: {}.", join_prose(broken, "and")));
-    auto agrees = agrees_to(invocation, text, "Undo all the same?");
-    if (!agrees) {
-      return with_context(join_prose(broken, "and"), agrees.error());
-    }
-    return agrees;
-  };
-  TRY_ASSIGN(const Undone undone,
-             undo_install(folder,
-                          {.pytorch_names = invocation.catalog.packages.pytorch,
-                           .spares_nothing = invocation.has_option("--force"),
-                           .confirm = confirm},
-                          invocation.progress));
-  return undone_answer(undone, folder, command);
+  auto answer = repair(invocation, whereabouts, described, asked);
+  if (!answer) {
+    return machine_error(invocation.catalog, described.machine, answer.error());
+  }
+  return answer;
 }
 
 } // namespace oldflame

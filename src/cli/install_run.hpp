@@ -3,21 +3,16 @@
 #include "cli/command.hpp"
 #include "repair/install_plan.hpp"
 
-// What `install` and `fix` share.
+// What `install` and `fix` share: locate, examine, diagnose, plan, apply, and diagnose again.
 
 namespace oldflame {
 
-// `own`, then the options that both take, then those of a request.
 Options with_install_options(Options own);
 
-// All but the target, the packages and the application.
 Result<InstallRequest> read_install_request(const Invocation& invocation);
 
-// Plans, asks and installs.
-Result<Answer> answer_install(const Invocation& invocation, const InstallRequest& asked);
-
-// `command` is the one that undoes there, to offer it again with --force.
+// All the rest of either command, --undo and --dry-run included.
 Result<Answer>
-answer_undo(const Invocation& invocation, const Path& folder, const Strings& command);
+answer_install(const Invocation& invocation, Whereabouts whereabouts, const InstallRequest& asked);
 
 } // namespace oldflame

@@ -42,6 +42,22 @@ read_machine(const Invocation& invocation)
   return resolve_description(invocation.catalog, description_of(invocation));
 }
 
+Whereabouts
+whereabouts_to_read(const Invocation& invocation,
+                    const std::string& command,
+                    const Machine& machine)
+{
+  const auto venv = invocation.path("--venv");
+  // `verify` runs here whatever is described, and for the others a described card is not this one.
+  const bool is_here = command == "verify";
+  return {.named = venv ? venv : invocation.path("--app"),
+          .is_elsewhere =
+            !is_here && (invocation.has_option("--machine") || machine.os != host_os()),
+          .last_resort = is_here || !machine.described ? Whereabouts::LastResort::search
+                                                       : Whereabouts::LastResort::none,
+          .command = {"oldflame", command, "--venv"}};
+}
+
 Options
 with_request_options(Options own)
 {

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "cli/command.hpp"
-#include "machine/description.hpp"
+#include "examine/locate.hpp"
 #include "plan/request.hpp"
 
 // Options that several commands take.
@@ -22,5 +22,10 @@ Option torch_index_option();
 
 // The catalog, with the wheels of the indexes that --index names.
 Result<Catalog> with_indexes(Catalog catalog, const Strings& locations);
+
+// Where a command that changes nothing looks for the environment: `doctor`, `explain` or `verify`.
+Whereabouts whereabouts_to_read(const Invocation& invocation,
+                                const std::string& command,
+                                const Machine& machine);
 
 } // namespace oldflame

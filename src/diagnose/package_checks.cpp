@@ -1,10 +1,6 @@
-#include "diagnose/package_checks.hpp"
-
-#include "base/pattern.hpp"
 #include "catalog/errors.hpp"
-#include "diagnose/library_advice.hpp"
-#include "examine/package_files.hpp"
-#include "python/requirements.hpp"
+#include "diagnose/checks.hpp"
+#include "inspect/package_support.hpp"
 
 namespace oldflame {
 namespace {
@@ -18,69 +14,53 @@ package_title(const InstalledPackage& package)
 class PackageChecker
 {
 public:
-  PackageChecker(const Catalog& catalog, const Machine& machine, const PythonReport& report)
-    : m_catalog(catalog), m_machine(machine), m_report(report), m_site(site_of(*report.python)),
-      m_packages(packages_of(*report.python)), m_torch(Version::parse_prefix(report.torch.version))
+  PackageChecker(const Catalog& catalog, const Situation& situation)
+    : m_catalog(catalog), m_machine(situation.machine), m_build(situation.torch()),
+      m_facts(situation.packages), m_torch(Version::parse_prefix(m_build.version))
   {
   }
 
-  Result<std::vector<Finding>>
+  Problems
   check()
   {
-    TRY(require_readable(m_report.place, m_report.python->site_packages));
-    TRY_ASSIGN(const auto owned, owned_libraries(m_packages));
     if (m_torch) {
-      check_whole(owned);
       check_pins();
       check_companions();
-      TRY(check_imports());
+      check_import_floors();
     }
-    check_shared_files(owned);
-    TRY(check_device_code(owned));
-    TRY(check_requirements());
-    return std::move(m_findings);
+    check_shared_files();
+    check_device_code();
+    check_requirements();
+    return std::move(m_found);
   }
 
 private:
   bool
   belongs_to_pytorch(const std::string& name) const
   {
-    const PackageNames& names = m_catalog.packages;
-    return has(names.pytorch, name) || has(names.companions, name) || names.is_library(name);
+    return goes_with_pytorch(m_catalog, name) || m_catalog.packages.is_library(name);
   }
 
-  std::string
-  install(const Strings& arguments) const
+  bool
+  is_told(const std::string& package) const
   {
-    return pip_command(m_site, "install", arguments);
+    return std::ranges::find(m_found, package, &Problem::subject) != m_found.end();
   }
 
-  // pip writes a package's record last, and virus scanners take libraries away.
-  void
-  check_whole(const std::vector<OwnedLibraries>& owned)
+  // With another PyTorch, the package would need another version than the remedy names.
+  Problem&
+  add(std::string cause,
+      const std::string& package,
+      std::string summary,
+      std::vector<Remedy> remedies)
   {
-    const Path home = m_report.torch_folder.parent_path();
-    const bool is_recorded = std::ranges::any_of(m_packages, [&](const InstalledPackage& package) {
-      return has(m_catalog.packages.pytorch, package.name);
-    });
-    if (!is_recorded && home == m_report.python->site_packages) {
-      m_findings.push_back({.cause = "install-incomplete",
-                            .summary = "PyTorch is only partly installed: pip has no record of it.",
-                            .outlook = Outlook::will_not_work,
-                            .wants_route = true});
-    }
-    for (const OwnedLibraries& entry : owned) {
-      const auto gone = has(m_catalog.packages.pytorch, entry.package->name)
-                          ? std::ranges::find_if_not(entry.files, is_file)
-                          : entry.files.end();
-      if (gone != entry.files.end() && contains(to_text(gone->filename()), "torch_")) {
-        m_findings.push_back(
-          {.cause = "install-incomplete",
-           .summary = fmt::format("PyTorch has lost its file {}.", gone->filename()),
-           .outlook = Outlook::will_not_work,
-           .wants_route = true});
-      }
-    }
+    m_found.push_back({.cause = std::move(cause),
+                       .summary = std::move(summary),
+                       .outlook = Outlook::partly,
+                       .remedies = std::move(remedies),
+                       .is_of_this_pytorch = true,
+                       .subject = package});
+    return m_found.back();
   }
 
   void
@@ -92,59 +72,74 @@ private:
       if (m_machine.lacks_cpu_feature(pin.without_cpu)) {
         features = m_machine.cpu_features;
       }
-      const InstalledPackage* package = find_package(m_packages, pin.package);
+      const InstalledPackage* package = find_package(m_facts.visible, pin.package);
       const auto version =
         package == nullptr ? std::nullopt : Version::parse_prefix(package->version);
       if (!version || !pin.applies(*m_torch, m_machine.os, features) || pin.version.allows(*version)
-          || has(m_told, pin.package)) {
+          || is_told(pin.package)) {
         continue;
       }
-      m_told.push_back(pin.package);
       const std::string wanted = pin.package + pin.version.text();
-      Finding finding = {
-        .cause = "package-too-new",
-        .summary = fmt::format(
-          "Parts of this PyTorch need {}, and {} is installed.", wanted, package->version),
-        .fix = install({wanted})};
+      Problem& problem =
+        add("package-too-new",
+            pin.package,
+            fmt::format(
+              "Parts of this PyTorch need {}, and {} is installed.", wanted, package->version),
+            {ChangePackages{{wanted}}});
       if (!pin.without_cpu.empty()) {
-        finding.cause = "numpy-needs-newer-cpu";
-        finding.summary = fmt::format("{} needs {}, which this processor lacks.",
+        problem.cause = "numpy-needs-newer-cpu";
+        problem.summary = fmt::format("{} needs {}, which this processor lacks.",
                                       package_title(*package),
                                       to_upper(pin.without_cpu));
-        finding.outlook = Outlook::will_not_work;
-        finding.is_fixable = true;
+        problem.outlook = Outlook::will_not_work;
       } else if (pin.package == "numpy") {
-        finding.cause = "numpy-2-abi";
-        finding.summary += " Programs stop with \"Numpy is not available\".";
-        finding.outlook = Outlook::partly;
-        finding.is_fixable = true;
+        problem.cause = "numpy-2-abi";
+        problem.summary += " Programs stop with \"Numpy is not available\".";
+      } else {
+        problem.outlook = Outlook::should_work;
       }
-      m_findings.push_back(std::move(finding));
     }
+  }
+
+  std::optional<Version>
+  matching(const std::string& companion) const
+  {
+    const Release* release = m_catalog.release(*m_torch);
+    if (release == nullptr || !release->companions.contains(companion)) {
+      return std::nullopt;
+    }
+    return release->companions.at(companion);
+  }
+
+  void
+  add_companion_fault(const std::string& name, std::string summary)
+  {
+    const auto version = matching(name);
+    add("companion-mismatch",
+        name,
+        std::move(summary),
+        {ChangePackages{{version ? fmt::format("{}=={}", name, *version) : name}}});
   }
 
   void
   check_companions()
   {
-    const Release* release = m_catalog.release(*m_torch);
     for (const std::string& name : m_catalog.packages.companions) {
-      const InstalledPackage* package = find_package(m_packages, name);
+      const InstalledPackage* package = find_package(m_facts.visible, name);
       if (package == nullptr) {
         continue;
       }
       const auto version = Version::parse_prefix(package->version);
       const auto cuda = cuda_in_label(package->version);
+      const auto fitting = matching(name);
       std::string fault;
-      if (release != nullptr && release->companions.contains(name) && version
-          && version->series() != release->companions.at(name).series()) {
-        fault = fmt::format("is for another PyTorch than {}, which goes with {} {}",
-                            *m_torch,
-                            name,
-                            release->companions.at(name));
-      } else if (m_report.torch.cuda && package->version.ends_with("+cpu")) {
+      if (fitting && version && version->series() != fitting->series()) {
+        fault = fmt::format(
+          "is for another PyTorch than {}, which goes with {} {}", *m_torch, name, *fitting);
+      } else if (m_build.cuda && package->version.ends_with("+cpu")) {
         fault = "is a build for the CPU only, beside a PyTorch for CUDA";
-      } else if (m_report.torch.cuda && cuda && cuda->part(0) != m_report.torch.cuda->part(0)) {
-        fault = fmt::format("is for CUDA {}, and PyTorch for {}", *cuda, *m_report.torch.cuda);
+      } else if (m_build.cuda && cuda && cuda->part(0) != m_build.cuda->part(0)) {
+        fault = fmt::format("is for CUDA {}, and PyTorch for {}", *cuda, *m_build.cuda);
       }
       if (!fault.empty()) {
         add_companion_fault(name, fmt::format("{} {}.", package_title(*package), fault));
@@ -152,117 +147,127 @@ private:
     }
   }
 
-  void
-  add_companion_fault(const std::string& name, std::string summary)
+  // Another PyTorch where the card can have one, or else another version of the package.
+  static std::vector<Remedy>
+  either_moves(const std::string& torch, std::string requirement)
   {
-    m_told.push_back(name);
-    m_findings.push_back({.cause = "companion-mismatch",
-                          .summary = std::move(summary),
-                          .outlook = Outlook::partly,
-                          .wants_route = true});
-  }
-
-  Result<>
-  check_imports()
-  {
-    TRY_ASSIGN(const auto checks, load_import_checks());
-    for (const ImportCheck& check : checks) {
-      const InstalledPackage* package = find_package(m_packages, check.package);
-      const Path file =
-        package == nullptr ? Path() : package->record.parent_path().parent_path() / check.file;
-      if (package == nullptr || !is_file(file)) {
-        continue;
-      }
-      TRY_ASSIGN(const std::string source, read_file(file));
-      TRY_ASSIGN(const auto needed,
-                 catching([&] { return Version::parse(Pattern(check.pattern).group(source)); }));
-      if (!needed || needed <= m_torch) {
-        continue;
-      }
-      const auto working = check.version_for(*m_torch);
-      m_told.push_back(check.package);
-      m_findings.push_back(
-        {.cause = "library-needs-newer-torch",
-         .summary = fmt::format("{} refuses any PyTorch before {}, and this is {}. It needs an "
-                                "older version of itself.",
-                                package_title(*package),
-                                *needed,
-                                *m_torch),
-         .fix = working ? install({fmt::format("{}=={}", check.package, *working)}) : "",
-         .outlook = Outlook::partly});
+    std::vector<Remedy> remedies = {ChangePackages{{std::move(requirement)}}};
+    if (const auto needed = VersionSpec::parse(torch)) {
+      remedies.insert(remedies.begin(), ReplaceTorch{*needed});
     }
-    return {};
+    return remedies;
   }
 
   void
-  check_shared_files(const std::vector<OwnedLibraries>& owned)
+  check_import_floors()
   {
-    for (const SharedFile& shared : shared_files(owned)) {
-      const std::string& name = shared.first.name;
-      const bool is_pytorchs = belongs_to_pytorch(name) && m_torch;
-      const bool matters =
-        is_pytorchs || name.ends_with("-gpu") || shared.second.name.ends_with("-gpu");
-      Finding finding = {.cause = "file-has-two-owners",
-                         .summary =
-                           fmt::format("{} and {} both own {}, so one has overwritten the other's.",
-                                       package_title(shared.first),
-                                       package_title(shared.second),
-                                       shared.file.filename()),
-                         .outlook = matters ? Outlook::partly : Outlook::should_work,
-                         .wants_route = is_pytorchs};
-      if (!is_pytorchs) {
-        finding.summary += " Remove both, then install only the one that is wanted.";
-        finding.fix = pip_command(m_site, "uninstall", {name, shared.second.name});
+    for (const auto& [package, needed] : m_facts.floors) {
+      if (needed <= *m_torch) {
+        continue;
       }
-      m_findings.push_back(std::move(finding));
+      const auto checks = or_throw(load_import_checks());
+      const auto working =
+        std::ranges::find(checks, package.name, &ImportCheck::package)->version_for(*m_torch);
+      add("library-needs-newer-torch",
+          package.name,
+          fmt::format("{} refuses any PyTorch before {}, and this is {}.",
+                      package_title(package),
+                      needed,
+                      *m_torch),
+          either_moves(">=" + needed.text(),
+                       package.name + (working ? "==" + working->text() : "<" + package.version)));
     }
   }
 
-  Result<>
-  check_device_code(const std::vector<OwnedLibraries>& owned)
+  // Of two packages that own one file, how much reason there is to keep this one.
+  int
+  claim_of(const std::string& name) const
   {
-    TRY_ASSIGN(const auto all, other_device_code(m_catalog, m_machine, owned, m_report.torch.cuda));
-    for (const PackageCode& code : all) {
+    const bool is_pytorchs = belongs_to_pytorch(name) && has(m_facts.needed_by_pytorch, name);
+    return is_pytorchs || name.ends_with("-gpu") ? 1 : 0;
+  }
+
+  void
+  check_shared_files()
+  {
+    for (const SharedFile& shared : m_facts.shared) {
+      std::string kept = shared.first.name;
+      std::string other = shared.second.name;
+      if (claim_of(other) > claim_of(kept)) {
+        std::swap(kept, other);
+      }
+      Problem& problem =
+        add("file-has-two-owners",
+            other,
+            fmt::format("{} and {} both own {}, so one has overwritten the other's.",
+                        package_title(shared.first),
+                        package_title(shared.second),
+                        shared.file.filename()),
+            {ChangePackages{.removed = {other}, .reinstalled = {kept}}});
+      if (claim_of(kept) != claim_of(other)) {
+        continue;
+      }
+      problem.remedies = {ByHand{"Remove both, then install only the one that is wanted."}};
+      if (m_torch && belongs_to_pytorch(kept)) {
+        problem.remedies = {ReplaceTorch{.is_damaged = true}};
+      } else if (claim_of(kept) == 0) {
+        problem.outlook = Outlook::should_work;
+      }
+    }
+  }
+
+  Remedy
+  serving_build(const std::string& package) const
+  {
+    const PackageSupport support =
+      versions_serving(or_throw(load_package_table()),
+                       {.package = package,
+                        .devices = devices_of(m_catalog, with_driver(m_catalog, m_machine)),
+                        .os = m_machine.os,
+                        .cuda = m_build.cuda});
+    if (support.answer == PackageSupport::Answer::serves) {
+      return ChangePackages{.wanted = {support.requirement},
+                            .removed = support.package == package ? Strings() : Strings{package}};
+    }
+    return ByHand{support.answer == PackageSupport::Answer::none
+                    ? support.reason
+                    : "Another PyTorch would not change that."};
+  }
+
+  void
+  check_device_code()
+  {
+    for (const PackageCode& code : m_facts.code) {
       const std::string title = package_title(code.package);
       if (!code.unreadable.empty()) {
-        m_findings.push_back(
-          {"package-unreadable",
-           fmt::format("{} was not judged in full: {}", title, code.unreadable)});
+        m_found.push_back({"package-unreadable",
+                           fmt::format("{} was not judged in full: {}", title, code.unreadable)});
       }
       if (code.verdict == Verdict::partial) {
-        m_findings.push_back(
+        m_found.push_back(
           {"package-lacks-code",
            fmt::format("Some kernels of {} are for other cards only; `oldflame inspect` shows "
                        "which.",
                        title)});
       } else if (code.verdict == Verdict::no) {
-        TRY_ASSIGN(
-          const auto other,
-          serving_version(m_catalog, m_machine, m_site, code.package.name, m_report.torch.cuda));
-        m_findings.push_back(
-          {.cause = "package-lacks-code",
-           .summary = fmt::format("{} {}. {}",
-                                  title,
-                                  code.misfit,
-                                  other ? other->text : "Another PyTorch would not change that."),
-           .fix = other ? other->command : "",
-           .outlook = m_torch ? Outlook::partly : Outlook::will_not_work,
-           .is_fixable = other && !other->command.empty()});
+        add("package-lacks-code",
+            code.package.name,
+            fmt::format("{} {}.", title, code.misfit),
+            {serving_build(code.package.name)})
+          .outlook = m_torch ? Outlook::partly : Outlook::will_not_work;
       }
     }
-    return {};
   }
 
   // Lived-in environments have many that do no harm, so only those about PyTorch count against it.
-  Result<>
+  void
   check_requirements()
   {
     constexpr size_t k_most_listed = 3;
-    TRY_ASSIGN(const auto unmet, unmet_requirements(m_packages, m_report.python->markers));
     Strings others;
-    for (const UnmetRequirement& need : unmet) {
+    for (const UnmetRequirement& need : m_facts.unmet) {
       const std::string& name = need.requirement.name;
-      if (has(m_told, need.package) || has(m_told, name)) {
+      if (is_told(need.package) || is_told(name)) {
         continue;
       }
       const std::string clause =
@@ -274,16 +279,12 @@ private:
       if (name == "torch" && m_torch && has(m_catalog.packages.companions, need.package)) {
         add_companion_fault(need.package, clause + ".");
       } else if (name == "torch" && m_torch) {
-        m_findings.push_back(
-          {.cause = "package-rejects-pytorch",
-           .summary = clause + ". Install a version of it that is for this PyTorch.",
-           .fix = install({need.package, fmt::format("torch=={}", *m_torch)}),
-           .outlook = Outlook::partly});
+        add("package-rejects-pytorch",
+            need.package,
+            clause + ".",
+            either_moves(need.requirement.specifier, need.package));
       } else if (need.package == "torch" && need.installed.empty() && !belongs_to_pytorch(name)) {
-        m_findings.push_back({.cause = "requirement-unmet",
-                              .summary = clause + ".",
-                              .fix = install({need.requirement.text()}),
-                              .outlook = Outlook::partly});
+        add("requirement-unmet", name, clause + ".", {ChangePackages{{need.requirement.text()}}});
       } else {
         others.push_back(clause);
       }
@@ -294,28 +295,24 @@ private:
       others.push_back(fmt::format("and {} more, which `pip check` lists", more));
     }
     if (!others.empty()) {
-      m_findings.push_back(
-        {"requirement-unmet", "Unmet requirements: " + join(others, "; ") + "."});
+      m_found.push_back({"requirement-unmet", "Unmet requirements: " + join(others, "; ") + "."});
     }
-    return {};
   }
 
   const Catalog& m_catalog;
   const Machine& m_machine;
-  const PythonReport& m_report;
-  Site m_site;
-  std::vector<InstalledPackage> m_packages;
+  const TorchBuild& m_build;
+  const PackageFacts& m_facts;
   std::optional<Version> m_torch;
-  Strings m_told; // packages that already have a finding
-  std::vector<Finding> m_findings;
+  Problems m_found;
 };
 
 } // namespace
 
-Result<std::vector<Finding>>
-check_packages(const Catalog& catalog, const Machine& machine, const PythonReport& report)
+Problems
+package_problems(const Catalog& catalog, const Situation& situation)
 {
-  return PackageChecker(catalog, machine, report).check();
+  return PackageChecker(catalog, situation).check();
 }
 
 } // namespace oldflame

@@ -64,6 +64,7 @@ struct Problem
   std::vector<Remedy> remedies = {};      // any one of them cures it; the best comes first
   bool is_certain = true;                 // otherwise it is repaired only when the user is asked
   bool is_of_this_pytorch = false;        // its remedies are not for another release
+  std::string subject = {};               // the package that it is about, if it is about one
 };
 
 } // namespace oldflame

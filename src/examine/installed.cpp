@@ -1,5 +1,6 @@
 #include "examine/installed.hpp"
 
+#include "base/pattern.hpp"
 #include "python/environment.hpp"
 #include "rewrite/dependencies.hpp"
 
@@ -96,6 +97,12 @@ judge_pytorch(const Catalog& catalog,
     report.unreadable = read.error().message;
     report.reasons.push_back(report.unreadable);
   }
+  // conda's builds and people's own have no label.
+  static const Pattern k_cuda(R"((?m)^cuda\b[^=]*= *['"]([\d.]+))");
+  const std::string source = read_file(report.torch_folder / "version.py").value_or("");
+  if (const auto cuda = Version::parse(k_cuda.group(source))) {
+    report.torch.cuda = cuda->series();
+  }
   return check_interrupt();
 }
 
@@ -113,22 +120,31 @@ examine_python(const Catalog& catalog, const Interpreter& python, const Machine&
   return report;
 }
 
+std::optional<Path>
+packaged_home(const Path& folder)
+{
+  for (const Path& home : {folder, folder / "_internal", folder / "lib"}) {
+    if (is_folder(home / "torch" / "lib") && !is_file(home / "setup.py")) {
+      return home;
+    }
+  }
+  return std::nullopt;
+}
+
 Result<std::optional<PythonReport>>
 examine_packaged(const Catalog& catalog, const Path& folder, const Machine& machine)
 {
-  for (const Path& home : {folder, folder / "_internal", folder / "lib"}) {
-    if (list_directory(home / "torch" / "lib").empty() || is_file(home / "setup.py")) {
-      continue;
-    }
-    PythonReport report = {.python = std::nullopt, .place = home, .torch_folder = home / "torch"};
-    report.torch.version = torch_version_in(report.torch_folder);
-    if (report.torch.version.empty()) {
-      report.torch.version = "of unknown version";
-    }
-    TRY(judge_pytorch(catalog, {home}, machine, report));
-    return report;
+  const auto home = packaged_home(folder);
+  if (!home) {
+    return std::nullopt;
   }
-  return std::nullopt;
+  PythonReport report = {.python = std::nullopt, .place = *home, .torch_folder = *home / "torch"};
+  report.torch.version = torch_version_in(report.torch_folder);
+  if (report.torch.version.empty()) {
+    report.torch.version = "of unknown version";
+  }
+  TRY(judge_pytorch(catalog, {*home}, machine, report));
+  return report;
 }
 
 } // namespace oldflame

@@ -24,6 +24,9 @@ struct PythonReport
 Result<PythonReport>
 examine_python(const Catalog& catalog, const Interpreter& python, const Machine& machine);
 
+// The folder that holds the "torch" folder of a program that is packed into this one, if any.
+std::optional<Path> packaged_home(const Path& folder);
+
 // The PyTorch that PyInstaller or the like put into this folder, if there is one.
 Result<std::optional<PythonReport>>
 examine_packaged(const Catalog& catalog, const Path& folder, const Machine& machine);

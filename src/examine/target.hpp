@@ -1,6 +1,6 @@
 #pragma once
 
-#include "machine/description.hpp"
+#include "examine/locate.hpp"
 #include "plan/candidate.hpp"
 
 namespace oldflame {
@@ -16,16 +16,19 @@ struct Target
   const Interpreter* python_for(const Candidate& candidate) const;
 };
 
-// The target that --venv and --python name, or else the active environment. Sets the machine's
-// Python where the target fixes it. The system's own Python is refused unless `allows_system`, with
-// which the Python on PATH is the last resort.
-Result<Target>
-choose_target(const std::optional<Path>& venv, Described& described, bool allows_system);
+// Nothing where no place was found, or the machine has another system than this one.
+std::optional<Target> target_at(const Located& located, const Described& described);
 
-// Whether the folder is missing, or holds nothing but oldflame's lock.
-bool is_free_for_environment(const Path& folder);
+// Fails unless oldflame may and can install there. The system's own Python needs `allows_system`.
+Result<> require_installable(const Target& target, const Described& described, bool allows_system);
 
-// The environment that already exists under those options, for commands that make none.
-Result<Interpreter> choose_environment(const std::optional<Path>& venv, const Described& described);
+inline Result<Interpreter>
+choose_environment(const std::optional<Path>& venv, const Described& described)
+{
+  return locate_python({.named = venv,
+                        .last_resort = Whereabouts::LastResort::search,
+                        .command = {"oldflame", "verify", "--venv"}},
+                       described);
+}
 
 } // namespace oldflame

@@ -1,105 +1,38 @@
 #include "repair/install_plan.hpp"
 
-#include "journal/locked_environment.hpp"
 #include "repair/preference.hpp"
 
 namespace oldflame {
 namespace {
 
-Result<>
-recover_if_interrupted(const Path& folder, Progress& progress)
+// The old PyTorch, its companions, and its libraries that nothing else needs. Some of those may
+// turn out to serve the new one too.
+Strings
+displaced_by_pytorch(const Catalog& catalog, const PackageFacts& packages)
 {
-  if (is_interrupted(folder)) {
-    TRY(LockedEnvironment::lock(folder, progress));
-  }
-  return {};
-}
-
-// What the new PyTorch displaces: the old one, its companions, and its libraries that nothing else
-// needs. Some of those may turn out to serve the new one too.
-Result<Strings>
-displaced_by_pytorch(const Catalog& catalog, const InstallPlan& plan)
-{
-  const Markers& markers = plan.target->existing->markers;
-  Strings own = catalog.packages.pytorch;
-  append(own, catalog.packages.companions);
-  TRY_ASSIGN(const Strings for_torch, needed_by(plan.installed, {"torch"}, markers, own));
-  Strings others;
-  for (const InstalledPackage& package : plan.installed) {
-    if (!has(for_torch, package.name) && !has(own, package.name)) {
-      others.push_back(package.name);
-    }
-  }
-  TRY_ASSIGN(const Strings for_others, needed_by(plan.installed, others, markers, own));
   Strings displaced;
-  for (const InstalledPackage& package : plan.installed) {
+  for (const InstalledPackage& package : packages.own) {
     const bool is_orphan = catalog.packages.is_library(package.name) && !package.from_conda
-                           && has(for_torch, package.name) && !has(for_others, package.name);
-    if (is_orphan || has(own, package.name)) {
+                           && has(packages.needed_by_pytorch, package.name)
+                           && !has(packages.needed_by_others, package.name);
+    if (is_orphan || goes_with_pytorch(catalog, package.name)) {
       add_once(displaced, fmt::format("{} {}", package.name, package.version));
     }
   }
   return displaced;
 }
 
-Result<>
-look_at_existing(const Catalog& catalog, InstallPlan& plan)
-{
-  const Interpreter& python = *plan.target->existing;
-  TRY(require_readable(python.prefix, python.site_packages));
-  plan.installed = installed_packages(python.prefix, python.site_packages);
-  const bool is_recorded = std::ranges::any_of(catalog.packages.pytorch, [&](const auto& name) {
-    return find_package(plan.installed, name) != nullptr;
-  });
-  if (!is_recorded && is_file(python.site_packages / "torch" / "__init__.py")
-      && !is_interrupted(python.prefix)) {
-    return bad_input("neither pip nor conda has a record of the PyTorch in {}, so it could not be "
-                     "put back. Move it away first, or use --venv with a new folder.",
-                     python.site_packages / "torch");
-  }
-  // They were built for the old PyTorch, so they are replaced with it.
-  for (const std::string& name : catalog.packages.companions) {
-    if (find_package(plan.installed, name) != nullptr) {
-      add_once(plan.asked.request.companions, name);
-    }
-  }
-  TRY_ASSIGN(plan.replaces, displaced_by_pytorch(catalog, plan));
-  return {};
-}
-
-Result<>
-settle_target(const Catalog& catalog, InstallPlan& plan, Progress& progress)
-{
-  InstallRequest& asked = plan.asked;
-  if (asked.venv && !asked.is_dry_run) {
-    TRY(recover_if_interrupted(absolute_path(*asked.venv), progress));
-  }
-  TRY_ASSIGN(plan.target, choose_target(asked.venv, asked.described, asked.allows_system));
-  // Whatever cards were described, the result has to load on this computer.
-  Machine& machine = asked.described.machine;
-  if (!machine.os_version) {
-    machine.os_version = host_os_version();
-  }
-  if (!machine.cpu_features) {
-    machine.cpu_features = host_cpu_features();
-  }
-  if (!plan.target->existing) {
-    return {};
-  }
-  if (!asked.is_dry_run) {
-    TRY(recover_if_interrupted(plan.target->folder, progress));
-  }
-  return look_at_existing(catalog, plan);
-}
-
-// Why a candidate cannot be taken for this target, or nothing if it can.
+// Why a candidate cannot be taken for this place, or nothing if it can.
 std::string
-hindrance(const InstallPlan& plan, const Candidate& candidate)
+hindrance(const InstallPlan& plan, const Site& site, const Candidate& candidate)
 {
   const InstallRequest& asked = plan.asked;
   const bool is_build_asked_for = asked.request.kind && compiles(*asked.request.kind);
   if (compiles(candidate.kind) && asked.is_unasked && !is_build_asked_for) {
     return "it must be compiled, which --yes accepts only with --route build";
+  }
+  if (candidate.cudnn_state == CudnnState::off && site.is_left_to_pip()) {
+    return "its cuDNN has no code for the card, and pip alone cannot switch that off";
   }
   const bool is_from_conda =
     candidate.binary != nullptr && candidate.binary->channel == Channel::conda_forge;
@@ -115,8 +48,12 @@ hindrance(const InstallPlan& plan, const Candidate& candidate)
                      route_id(candidate.kind));
 }
 
+// Throws ThrownError.
 void
-fill_queue(const Catalog& catalog, const Preference& preference, InstallPlan& plan)
+add_routes(const Catalog& catalog,
+           const Site& site,
+           const Preference& preference,
+           InstallPlan& plan)
 {
   std::vector<RouteKind> explained;
   for (const Candidate& candidate : preference.in_order(plan.plan.candidates)) {
@@ -129,15 +66,15 @@ fill_queue(const Catalog& catalog, const Preference& preference, InstallPlan& pl
       kept.recipe.is_installed = true;
       kept.summary = "keep the one that is installed, and make all else fit it";
       kept.steps = kept.recipe.steps();
-      plan.queue.push_back(std::move(kept));
+      plan.repairs.push_back({.route = std::move(kept)});
     }
-    const std::string why = hindrance(plan, candidate);
+    const std::string why = hindrance(plan, site, candidate);
     if (why.empty()) {
-      plan.queue.push_back(std::move(route));
+      plan.repairs.push_back({.route = std::move(route)});
       if (compiles(candidate.kind)) {
         break; // one build is hours, and its failure wants a look
       }
-    } else if (plan.queue.empty() && !has(explained, candidate.kind)) {
+    } else if (plan.repairs.empty() && !has(explained, candidate.kind)) {
       explained.push_back(candidate.kind);
       plan.passed_over.push_back(fmt::format(
         "{} ({}) is passed over: {}.", candidate.title(), route_id(candidate.kind), why));
@@ -145,46 +82,135 @@ fill_queue(const Catalog& catalog, const Preference& preference, InstallPlan& pl
   }
 }
 
+// What is left of a change when PyTorch is replaced. Its own packages come with it, and the others'
+// versions are chosen to fit it.
+ChangePackages
+beside_another_pytorch(const Catalog& catalog, const ChangePackages& change)
+{
+  const auto is_pytorchs = [&](const std::string& name) {
+    return goes_with_pytorch(catalog, name) || catalog.packages.is_library(name);
+  };
+  ChangePackages rest = change;
+  for (std::string& line : rest.wanted) {
+    line = Requirement::parse(line).value_or(Requirement{line}).name;
+  }
+  for (Strings* names : {&rest.wanted, &rest.removed, &rest.reinstalled}) {
+    std::erase_if(*names, is_pytorchs);
+  }
+  return rest;
+}
+
+void
+add_remedy(const Remedy& remedy, Repair& repair)
+{
+  const auto add_all = [](Strings& list, const Strings& more) {
+    for (const std::string& one : more) {
+      add_once(list, one);
+    }
+  };
+  if (const auto* change = std::get_if<ChangePackages>(&remedy)) {
+    add_all(repair.packages.wanted, change->wanted);
+    add_all(repair.packages.removed, change->removed);
+    add_all(repair.packages.reinstalled, change->reinstalled);
+  } else if (const auto* adapt = std::get_if<Adapt>(&remedy)) {
+    add_once(repair.switches, adapt->hook_switch);
+  } else if (const auto* setting = std::get_if<SetLaunch>(&remedy)) {
+    add_once(repair.settings, *setting);
+  }
+}
+
 } // namespace
 
 bool
-goes_with_pytorch(const Catalog& catalog, const std::string& package)
+Repair::replaces_pytorch() const
 {
-  return has(catalog.packages.pytorch, package) || has(catalog.packages.companions, package);
+  return route && !route->recipe.is_installed;
+}
+
+const Repair*
+InstallPlan::first() const
+{
+  return repairs.empty() ? nullptr : &repairs.front();
+}
+
+std::optional<Remedy>
+remedy_in(const Catalog& catalog, const Repair* repair, const Problem& problem)
+{
+  const auto that_release = [&] {
+    return ReplaceTorch{*VersionSpec::parse("==" + repair->route->recipe.torch.text())};
+  };
+  for (const Remedy& remedy : problem.remedies) {
+    if (std::holds_alternative<ByHand>(remedy)) {
+      return remedy;
+    }
+    if (repair == nullptr) {
+      continue;
+    }
+    if (const auto* other = std::get_if<ReplaceTorch>(&remedy)) {
+      const bool is_changed =
+        repair->replaces_pytorch()
+        || (repair->route && other->needed.empty() && !repair->route->recipe.transforms.empty());
+      if (is_changed && other->needed.allows(repair->route->recipe.torch)) {
+        return that_release();
+      }
+      continue;
+    }
+    if (!problem.is_of_this_pytorch || !repair->replaces_pytorch()) {
+      return remedy;
+    }
+    if (const auto* change = std::get_if<ChangePackages>(&remedy)) {
+      const ChangePackages rest = beside_another_pytorch(catalog, *change);
+      if (!rest.wanted.empty() || !rest.removed.empty() || !rest.reinstalled.empty()) {
+        return rest;
+      }
+    }
+    return that_release();
+  }
+  return std::nullopt;
 }
 
 Result<InstallPlan>
-plan_install(const Catalog& catalog, InstallRequest asked, Progress& progress)
+plan_repairs(const Catalog& catalog,
+             const Situation& situation,
+             const Problems& problems,
+             InstallRequest asked)
 {
-  if (asked.request.kind == RouteKind::community) {
-    return bad_input("oldflame installs no community build. `oldflame plan` shows their links.");
-  }
-  TRY(require_known_gpus(catalog, asked.described.machine));
-  const Os os = asked.described.machine.os;
-  if (os != host_os() && !asked.is_dry_run) {
-    return bad_input(
-      "this is {}, so nothing can be installed for {}. Add --dry-run to see the steps.",
-      os_title(host_os()),
-      os_title(os));
-  }
-  const bool names_target = asked.venv || asked.described.interpreter || asked.allows_system;
-  const bool has_target = !asked.is_dry_run || (os == host_os() && names_target);
-
   InstallPlan plan;
   plan.asked = std::move(asked);
+  plan.asked.application = situation.application;
+  plan.target = situation.target;
+  if (plan.target) {
+    plan.installed = situation.packages.own;
+    plan.replaces = displaced_by_pytorch(catalog, situation.packages);
+  }
+  Problems to_cure = problems;
+  std::erase_if(
+    to_cure, [&](const Problem& problem) { return !problem.is_certain && plan.asked.is_unasked; });
+
   TRY_ASSIGN(plan.rules, load_install_rules());
-  if (has_target) {
-    TRY(settle_target(catalog, plan, progress));
+  const Preference preference(catalog, situation, to_cure, plan.asked);
+  TRY_ASSIGN(plan.plan, make_plan(catalog, situation.machine, plan.asked.request));
+  const Preference::Routes routes = preference.routes_among(plan.plan.candidates);
+  if (routes != Preference::Routes::only) {
+    plan.repairs.emplace_back();
   }
-  TRY_ASSIGN(const Preference preference, Preference::read(catalog, plan));
-  TRY_ASSIGN(plan.plan, make_plan(catalog, plan.asked.described.machine, plan.asked.request));
-  TRY(preference.require_possible(plan.plan.candidates));
-  TRY(catching([&] { fill_queue(catalog, preference, plan); }));
-  for (const Route& route : plan.queue) {
-    plan.repairs.push_back({.route = route});
+  if (routes != Preference::Routes::none) {
+    TRY(preference.require_possible(plan.plan.candidates));
+    TRY(catching([&] { add_routes(catalog, situation.site, preference, plan); }));
   }
-  if (!plan.queue.empty()) {
-    append(plan.passed_over, preference.remarks_on(plan.queue.front().candidate));
+  for (Repair& repair : plan.repairs) {
+    repair.switches = plan.asked.switches;
+    for (const Problem& problem : to_cure) {
+      if (const auto remedy = remedy_in(catalog, &repair, problem)) {
+        add_remedy(*remedy, repair);
+      }
+    }
+    if (repair.route && (routes == Preference::Routes::only || situation.torch().version.empty())) {
+      plan.queue.push_back(*repair.route);
+    }
+  }
+  if (const Repair* first = plan.first(); first != nullptr && first->route) {
+    append(plan.passed_over, preference.remarks_on(first->route->candidate));
   }
   return plan;
 }

@@ -2,27 +2,23 @@
 
 #include "base/progress.hpp"
 #include "catalog/installing.hpp"
-#include "diagnose/problem.hpp"
-#include "examine/target.hpp"
-#include "machine/applications.hpp"
+#include "diagnose/diagnose.hpp"
 #include "plan/plan.hpp"
 #include "python/requirement_list.hpp"
 
 namespace oldflame {
 
-// All that the user has said to `install` or `fix`.
+// What the user asks of a repair. `doctor` and `explain` ask what `fix` does with no options.
 struct InstallRequest
 {
-  Described described;
-  Request request;
-  std::optional<Path> venv = {};
+  Request request = {};
   RequirementList packages = {};
-  Application application = {}; // that the environment belongs to, as far as that is known
+  Application application = {}; // filled in from the situation
+  Strings switches = {};        // of the start-up hook, asked for by name
   Path ptx_compiler = {};
-  bool allows_system = false;
-  bool is_repair = false; // keep as near to what is installed as the card allows
-  bool is_dry_run = false;
-  bool is_unasked = false; // the user will not be asked before each route
+  std::string extension_index = {}; // stands in for the makers' pages of ready extensions
+  bool is_repair = true;            // keep as near to what is installed as the card allows
+  bool is_unasked = false;          // the user will not be asked before each route
 };
 
 // All that is done to an environment in one go.
@@ -35,29 +31,39 @@ struct Repair
   ChangePackages packages = {};
   Strings switches = {}; // of the start-up hook, beyond those that the card and the release need
   std::vector<SetLaunch> settings = {};
+
+  // Whether it brings another PyTorch's files.
+  bool replaces_pytorch() const;
 };
 
-// The plan, narrowed to what can be put into a target.
 struct InstallPlan
 {
   InstallRequest asked; // with the companions that are needed, and without PyTorch among `packages`
   InstallRules rules;
   Plan plan;
-  std::optional<Target> target; // unset in a dry run that names none, or is for another system
+  std::optional<Target> target; // unset where none was found, or for another system
   std::vector<InstalledPackage> installed;
   std::vector<Route> queue;
   std::vector<Repair> repairs; // in the order of trying
-  Strings replaces;            // "torch 2.9.1"
-  Strings passed_over;         // why a better route is not in the queue
+  Strings replaces;            // what another PyTorch displaces: "torch 2.9.1"
+  Strings passed_over;         // why a better route is not among the repairs
+
+  // Null if there is none.
+  const Repair* first() const;
 };
 
-// Unless it is a dry run, what an earlier run left half done in the target is taken back first.
-Result<InstallPlan> plan_install(const Catalog& catalog, InstallRequest asked, Progress& progress);
+// A pure function of its arguments. It is refused if what was asked for rules out every release.
+Result<InstallPlan> plan_repairs(const Catalog& catalog,
+                                 const Situation& situation,
+                                 const Problems& problems,
+                                 InstallRequest asked);
+
+// What that repair does about the problem, with another PyTorch's release as `needed`. With no
+// repair, or none for this problem, it is what the user can do by hand, or nothing.
+std::optional<Remedy>
+remedy_in(const Catalog& catalog, const Repair* repair, const Problem& problem);
 
 // Whether the target is still as the plan found it.
 bool is_as_planned(const InstallPlan& plan);
-
-// The packages of `installed` that are built for one PyTorch and are replaced with it.
-bool goes_with_pytorch(const Catalog& catalog, const std::string& package);
 
 } // namespace oldflame

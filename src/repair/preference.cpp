@@ -5,37 +5,8 @@
 namespace oldflame {
 namespace {
 
-// Enough for a dry run that has no interpreter to ask.
-Markers
-markers_for(const InstallPlan& plan)
-{
-  if (plan.target && plan.target->existing) {
-    return plan.target->existing->markers;
-  }
-  const Machine& machine = plan.asked.described.machine;
-  Markers markers = {{"sys_platform", machine.os == Os::windows ? "win32" : "linux"},
-                     {"platform_system", std::string(os_title(machine.os))}};
-  if (machine.python) {
-    markers["python_version"] = machine.python->text();
-  }
-  return markers;
-}
-
-// A wheel that is named by its address stands for its release.
-Requirement
-by_release(Requirement requirement)
-{
-  static const Pattern k_release(R"(/torch\w*-(\d+(?:\.\d+)*))");
-  if (const auto release = k_release.group(requirement.url); !release.empty()) {
-    requirement.specifier = fmt::format("=={}", release);
-  }
-  return requirement;
-}
-
-} // namespace
-
 bool
-Preference::Demand::allows(const Candidate& candidate) const
+meets(const Candidate& candidate, const Requirement& requirement)
 {
   if (requirement.name == "torch") {
     return requirement.allows(candidate.release->torch.text());
@@ -45,107 +16,109 @@ Preference::Demand::allows(const Candidate& candidate) const
   return found != companions.end() && requirement.allows(found->second.text());
 }
 
-Preference::Preference(const Catalog& catalog) : m_catalog(&catalog)
+ptrdiff_t
+count_unmet(const std::vector<Demand>& demands, const Candidate& candidate)
 {
+  return std::ranges::count_if(
+    demands, [&](const Demand& demand) { return !meets(candidate, demand.requirement); });
 }
 
-Result<>
-Preference::read_application(const Application& application, const Markers& markers)
+// "2.1.0a0+git7bcf7da" is someone's own build, and "2.5.1.post303" is conda-forge's.
+bool
+is_published(const std::string& version)
 {
-  Strings names = {"torch"};
-  append(names, m_catalog->packages.companions);
-  for (const Path& file : application.requirements) {
-    RequirementList list;
-    // The application's own installer may understand more than pip does, and what is in the
-    // environment speaks for it anyway. The lines before the odd one still count.
-    if (const auto read = list.add_file(file); !read && read.error().kind != ErrorKind::bad_input) {
-      return read;
-    }
-    for (const Requirement& requirement : list.take(names, markers)) {
-      m_pinned.push_back({to_text(file.filename()), by_release(requirement)});
-    }
-  }
-  return {};
+  static const Pattern k_published(R"(^\d+(?:\.\d+)*(?:\.post\d+)?(?:\+cu\d+)?$)");
+  return !k_published.find(version).empty();
 }
 
-Result<>
-Preference::read_environment(const InstallPlan& plan)
-{
-  const Interpreter& python = *plan.target->existing;
-  for (const InstalledPackage& package : plan.installed) {
-    if (goes_with_pytorch(*m_catalog, package.name)) {
-      continue;
-    }
-    TRY_ASSIGN(const auto requirements, requirements_of(package));
-    for (const Requirement& requirement : requirements) {
-      if (goes_with_pytorch(*m_catalog, requirement.name)
-          && requirement.applies(python.markers) == true) {
-        m_installed.push_back({package.name + " " + package.version, requirement});
-      }
-    }
-  }
-  const InstalledPackage* torch = find_package(plan.installed, "torch");
-  if (torch == nullptr) {
-    return {};
-  }
-  m_installed_torch = Version::parse_prefix(torch->version);
-  const Path folder = python.site_packages / "torch";
-  if (!m_is_repair || !is_file(folder / "version.py")) {
-    return {};
-  }
-  static const Pattern k_cuda(R"((?m)^cuda\b[^=]*= *['"]([\d.]+))");
-  TRY_ASSIGN(const std::string source, read_file(folder / "version.py"));
-  m_installed_cuda = Version::parse(k_cuda.group(source));
-  const Machine machine = with_driver(*m_catalog, plan.asked.described.machine);
-  // One that cannot be read is damaged, and is replaced like one that has no code for the card.
-  const auto libraries = read_library_set(*m_catalog, library_folders(python, folder));
-  TRY(check_interrupt());
-  if (libraries) {
-    m_installed_verdict = judge(*libraries, devices_of(*m_catalog, machine)).verdict;
-  }
-  m_is_from_conda = find_package(plan.installed, "pytorch") != nullptr;
-  return {};
-}
+} // namespace
 
-Result<Preference>
-Preference::read(const Catalog& catalog, InstallPlan& plan)
+Preference::Preference(const Catalog& catalog,
+                       const Situation& situation,
+                       const Problems& problems,
+                       InstallRequest& asked)
+  : m_catalog(catalog), m_situation(situation), m_request(asked),
+    m_needed(situation.packages.demands),
+    m_has_named_release(!asked.request.torch.empty() || asked.request.cuda || asked.request.kind),
+    m_serves(situation.target && !situation.torch().version.empty())
 {
-  Preference preference(catalog);
-  InstallRequest& asked = plan.asked;
-  preference.m_is_repair = asked.is_repair;
-  preference.m_has_named_release =
-    !asked.request.torch.empty() || asked.request.cuda || asked.request.kind;
-  preference.m_needs_wheel = asked.application.is_uv_project;
-  const Markers markers = markers_for(plan);
-  Strings names = {"torch"};
-  append(names, catalog.packages.companions);
-  for (const std::string& name : asked.packages.names(markers)) {
-    if (has(catalog.packages.companions, name)) {
+  const InstalledPackage* recorded = find_package(situation.packages.own, "torch");
+  m_installed_release =
+    Version::parse_prefix(recorded != nullptr ? recorded->version : situation.torch().version);
+  const Strings named = asked.packages.names(situation.markers);
+  // Those that are installed were built for the old PyTorch, so they are replaced with it.
+  for (const std::string& name : catalog.packages.companions) {
+    if (has(named, name) || find_package(situation.packages.own, name) != nullptr) {
       add_once(asked.request.companions, name);
     }
   }
-  for (const Requirement& requirement : asked.packages.take(names, markers)) {
-    preference.m_asked.push_back({"your list", by_release(requirement)});
+  Strings names = {"torch"};
+  append(names, catalog.packages.companions);
+  for (const Requirement& requirement : asked.packages.take(names, situation.markers)) {
+    m_asked.push_back({"your list", by_release(requirement)});
   }
-  TRY(preference.read_application(asked.application, markers));
-  if (plan.target && plan.target->existing) {
-    TRY(preference.read_environment(plan));
+  read_problems(problems);
+}
+
+void
+Preference::read_problems(const Problems& problems)
+{
+  for (const Problem& problem : problems) {
+    for (const Remedy& remedy : problem.remedies) {
+      const auto* other = std::get_if<ReplaceTorch>(&remedy);
+      if (other == nullptr) {
+        continue;
+      }
+      if (other->needed.empty()) {
+        m_serves = false;
+        m_is_damaged = m_is_damaged || other->is_damaged;
+        continue;
+      }
+      m_is_outgrown = true;
+      const Requirement needed = {.name = "torch", .specifier = other->needed.text()};
+      if (std::ranges::none_of(m_needed, [&](const Demand& demand) {
+            return demand.requirement.text() == needed.text();
+          })) {
+        m_needed.push_back({problem.subject.empty() ? "The program" : problem.subject, needed});
+      }
+    }
   }
-  return preference;
+}
+
+Preference::Routes
+Preference::routes_among(const std::vector<Candidate>& candidates) const
+{
+  const bool has_index = !candidates.empty() && candidates.front().kind == RouteKind::index;
+  if (m_has_named_release || has_index) {
+    return Routes::only;
+  }
+  const std::string& version = m_situation.torch().version;
+  if (m_serves) {
+    const bool is_as_asked = std::ranges::all_of(m_asked, [&](const Demand& demand) {
+      return demand.requirement.name != "torch" || demand.requirement.allows(version);
+    });
+    if (!is_as_asked || std::ranges::any_of(candidates, [&](const Candidate& candidate) {
+          return is_installed_variant(candidate);
+        })) {
+      return Routes::only;
+    }
+    return is_published(version) ? Routes::after_leaving_alone : Routes::none;
+  }
+  const bool is_pytorch_wanted = m_installed_release || !m_asked.empty()
+                                 || !m_request.request.companions.empty()
+                                 || !m_situation.pins.empty() || !m_needed.empty();
+  if (is_pytorch_wanted) {
+    return Routes::only;
+  }
+  if (!m_request.packages.requirements.empty()) {
+    return Routes::after_leaving_alone;
+  }
+  return m_request.is_repair && does_without_pytorch(m_situation) ? Routes::none : Routes::only;
 }
 
 Result<>
 Preference::require_possible(const std::vector<Candidate>& candidates) const
 {
-  const auto is_installed = [&](const Candidate& c) { return is_installed_variant(c); };
-  if (m_installed_verdict == Verdict::runs && !m_has_named_release
-      && std::ranges::none_of(candidates, is_installed)) {
-    return refusal(
-      "the PyTorch {} there has code for this card and is none that oldflame knows, so "
-      "it was left as it is. `oldflame verify` tries it, and --torch replaces it all "
-      "the same.",
-      m_installed_torch.value_or(Version()));
-  }
   if (candidates.empty() || !in_order(candidates).empty()) {
     return {};
   }
@@ -165,29 +138,27 @@ Preference::require_possible(const std::vector<Candidate>& candidates) const
 ptrdiff_t
 Preference::distance_from_wanted(const Version& torch) const
 {
-  if (!m_installed_torch) {
+  if (!m_installed_release) {
     return 0;
   }
-  if (!m_is_repair) {
-    return torch == *m_installed_torch ? 0 : 1;
+  if (!m_request.is_repair) {
+    return torch == *m_installed_release ? 0 : 1;
   }
-  return m_catalog->releases_apart(torch, *m_installed_torch);
+  return m_catalog.releases_apart(torch, *m_installed_release);
 }
 
 std::vector<Candidate>
 Preference::in_order(std::vector<Candidate> candidates) const
 {
-  const auto unmet = [](const std::vector<Demand>& demands, const Candidate& candidate) {
-    return std::ranges::count_if(demands, [&](const Demand& d) { return !d.allows(candidate); });
-  };
-  std::erase_if(candidates, [&](const Candidate& c) { return unmet(m_asked, c) > 0; });
+  std::erase_if(candidates, [&](const Candidate& c) { return count_unmet(m_asked, c) > 0; });
   std::ranges::stable_sort(candidates, {}, [&](const Candidate& candidate) {
     const bool is_kept = can_keep_installed(candidate);
     return std::tuple(candidate.kind != RouteKind::index,
+                      !(is_kept && m_serves && !m_is_outgrown),
                       compiles(candidate.kind) && !is_kept,
                       candidate.kind == RouteKind::forced_build,
-                      unmet(m_pinned, candidate),
-                      unmet(m_installed, candidate),
+                      count_unmet(m_situation.pins, candidate),
+                      count_unmet(m_needed, candidate),
                       distance_from_wanted(candidate.release->torch),
                       !is_kept);
   });
@@ -197,26 +168,39 @@ Preference::in_order(std::vector<Candidate> candidates) const
 bool
 Preference::is_installed_variant(const Candidate& candidate) const
 {
+  const std::vector<InstalledPackage>& packages = m_situation.packages.own;
+  const TorchBuild& build = m_situation.torch();
   const bool is_from_conda =
     candidate.binary != nullptr && candidate.binary->channel == Channel::conda_forge;
-  return is_from_conda == m_is_from_conda && candidate.can_lead()
-         && m_installed_torch == candidate.release->torch && m_installed_cuda
-         && m_installed_cuda->series() == candidate.toolkit->series;
+  return m_situation.target && find_package(packages, "torch") != nullptr
+         && is_from_conda == (find_package(packages, "pytorch") != nullptr) && candidate.can_lead()
+         && is_published(build.version) && m_installed_release == candidate.release->torch
+         && build.cuda == candidate.toolkit->series;
 }
 
 bool
 Preference::can_keep_installed(const Candidate& candidate) const
 {
-  return is_installed_variant(candidate) && !m_needs_wheel
-         && (m_installed_verdict <= Verdict::partial || !candidate.transforms.empty());
+  // Whoever names a source to `install` wants that source's files.
+  if (!is_installed_variant(candidate)
+      || (!m_request.is_repair && (m_has_named_release || candidate.kind == RouteKind::index))) {
+    return false;
+  }
+  // uv would put the stock wheel back, so its project has to name a rewritten one.
+  return m_serves
+         || (!m_is_damaged && !candidate.transforms.empty()
+             && !m_situation.application.is_uv_project);
 }
 
 Strings
 Preference::remarks_on(const Candidate& candidate) const
 {
   Strings remarks;
-  for (const Demand& demand : m_pinned) {
-    if (!demand.allows(candidate)) {
+  if (m_serves && !m_is_outgrown && can_keep_installed(candidate)) {
+    return remarks;
+  }
+  for (const Demand& demand : m_situation.pins) {
+    if (!meets(candidate, demand.requirement)) {
       remarks.push_back(fmt::format("{} asks for {}, which no download has for this card.",
                                     demand.by,
                                     demand.requirement.text()));
@@ -224,8 +208,8 @@ Preference::remarks_on(const Candidate& candidate) const
       remarks.push_back(fmt::format("{} asks for {}.", demand.by, demand.requirement.text()));
     }
   }
-  for (const Demand& demand : m_installed) {
-    if (!demand.allows(candidate)) {
+  for (const Demand& demand : m_needed) {
+    if (!meets(candidate, demand.requirement)) {
       remarks.push_back(fmt::format("{} needs {}, so another version of it is looked for.",
                                     demand.by,
                                     demand.requirement.text()));

@@ -103,7 +103,7 @@ def test_package_that_refuses_it_at_import(doctor, tmp_path):
     files = {"transformers/utils/import_utils.py": source}
     first, _ = doctor(wheel(tmp_path, "transformers", "5.1.0", files), outlook="partly")
     assert "refuses any PyTorch before 2.4" in first["summary"]
-    assert first["fix"].endswith(" transformers==4.46.3")
+    assert first["remedy"] == {"kind": "replace-torch", "package": "torch", "version": "2.4.0"}
 
 
 def test_file_that_two_packages_own(doctor, tmp_path):
@@ -190,5 +190,5 @@ def test_explain_says_when_the_environment_has_changed_since(oldflame, pascal, t
 def test_package_that_has_an_older_version_for_the_card(doctor, tmp_path):
     files = {"ctranslate2.libs/libctranslate2.so.4": library(container("sm_53", "sm_60"))}
     first, _ = doctor(wheel(tmp_path, "ctranslate2", "4.4.0", files), outlook="partly")
-    assert "<=3.24.0 has code for this card" in first["summary"]
+    assert first["remedy"]["version"].endswith("<=3.24.0")
     assert first["fix"] == f"oldflame fix {tmp_path / 'env'}"

@@ -105,7 +105,8 @@ def test_package_with_no_version_that_imports_does_not_stop_the_repair(fix, inde
 
 def test_unknown_pytorch_that_serves_the_card_is_not_replaced(fix, tmp_path):
     venv = make_venv(tmp_path / "env", pytorch(tmp_path, "9.0.0", "12.6", "sm_60"))
-    assert "has code for this card" in fix(venv, *GTX_1080, status=1)["error"]["message"]
+    fix(venv, *GTX_1080, status=1)
+    assert frozen(venv) == ["torch==9.0.0"]
 
 
 def test_package_that_no_release_suits_is_named(fix, index, application, tmp_path):
