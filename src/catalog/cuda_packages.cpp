@@ -15,7 +15,8 @@ read_package_build(Row& row)
                            .last = row.text("last"),
                            .cuda = row.version("cuda"),
                            .cudnn = row.optional_version("cudnn"),
-                           .code = {}};
+                           .code = {},
+                           .index = row.optional_text("index")};
   if (!Version::parse_prefix(build.first) || !Version::parse_prefix(build.last)) {
     row.reject("'first' and 'last' must be versions");
   }
@@ -40,6 +41,35 @@ read_package_build(Row& row)
     row.reject("'code' is missing");
   }
   return build;
+}
+
+NvidiaLibrary
+read_nvidia_library(Row& row)
+{
+  row.provenance();
+  return {.name = row.text("name"),
+          .cuda = row.spec("cuda"),
+          .cudnn = row.optional_version("cudnn"),
+          .min_arch =
+            row.has_field("min_arch") ? std::optional(row.arch("min_arch")) : std::nullopt,
+          .requirement = row.text("requirement"),
+          .files = {{Os::gnu_linux, row.words("linux")}, {Os::windows, row.words("windows")}}};
+}
+
+Amendment
+read_amendment(Row& row)
+{
+  row.provenance();
+  const std::string takes = row.text("takes");
+  const size_t sign = takes.find("==");
+  if (sign == std::string::npos) {
+    row.reject("'takes' must be like ctranslate2==3.24.0");
+  }
+  return {.package = row.text("package"),
+          .first = row.version("first"),
+          .last = row.version("last"),
+          .taken = takes.substr(0, sign),
+          .taken_version = row.to_version(takes.substr(sign + 2))};
 }
 
 } // namespace
@@ -68,9 +98,17 @@ load_package_table(const DataFiles& files)
           {.name = row.text("name"),
            .names = row.words("names"),
            .follows = static_cast<Follows>(row.choice("follows", {"nothing", "major", "series"})),
-           .note = row.optional_text("note")});
+           .note = row.optional_text("note"),
+           .module = row.optional_text("module"),
+           .loads = row.words("loads"),
+           .on_processor = row.optional_text("on_processor")});
       });
-      file.each("builds", [&](Row& row) { table.builds.push_back(read_package_build(row)); });
+      for (const char* list : {"builds", "other_builds"}) {
+        file.each(list, [&](Row& row) { table.builds.push_back(read_package_build(row)); });
+      }
+      file.each("libraries",
+                [&](Row& row) { table.libraries.push_back(read_nvidia_library(row)); });
+      file.each("amendments", [&](Row& row) { table.amendments.push_back(read_amendment(row)); });
     });
     return table;
   });

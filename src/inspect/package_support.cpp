@@ -59,6 +59,9 @@ Strings
 missing_libraries(const PackageReleases& build, const PackageQuery& query)
 {
   Strings missing;
+  if (!build.index.empty()) { // it comes with them
+    return missing;
+  }
   if (query.cuda && !build.cuda.shares_prefix(*query.cuda, 1)) {
     missing.push_back(fmt::format("the libraries of CUDA {}", build.cuda.part(0)));
   }
@@ -68,8 +71,55 @@ missing_libraries(const PackageReleases& build, const PackageQuery& query)
   return missing;
 }
 
+bool
+can_install(const NvidiaLibrary& library, const PackageQuery& query)
+{
+  // On Linux PyTorch holds that package itself, at its own version.
+  const bool is_held = query.os == Os::gnu_linux && library.cudnn && query.cuda
+                       && contains(library.requirement, fmt::format("-cu{}", query.cuda->part(0)));
+  return !is_held && !library.files.at(query.os).empty()
+         && std::ranges::all_of(query.devices, [&](const Device& device) {
+              return !library.min_arch || device.arch >= *library.min_arch;
+            });
+}
+
+void
+add_library(const PackageTable& table,
+            const std::string& name,
+            const PackageReleases& build,
+            const PackageQuery& query,
+            PackageSupport& support)
+{
+  std::vector<const NvidiaLibrary*> rows;
+  for (const NvidiaLibrary& row : table.libraries) {
+    if (row.name == name && row.cuda.allows(build.cuda)
+        && (!row.cudnn || row.cudnn == build.cudnn)) {
+      rows.push_back(&row);
+    }
+  }
+  if (rows.empty()) {
+    return;
+  }
+  const std::optional<Version>& cudnn = rows.front()->cudnn;
+  append(support.library_files, rows.front()->files.at(query.os));
+  const bool is_brought = cudnn && query.cudnn
+                            ? cudnn->shares_prefix(*query.cudnn, 1)
+                            : query.cuda && build.cuda.shares_prefix(*query.cuda, 1);
+  if (is_brought) {
+    return;
+  }
+  const auto found =
+    std::ranges::find_if(rows, [&](const NvidiaLibrary* row) { return can_install(*row, query); });
+  if (found != rows.end()) {
+    support.libraries.push_back((*found)->requirement);
+  } else {
+    support.unobtainable.push_back(cudnn ? fmt::format("{} {}", name, *cudnn) : name);
+  }
+}
+
 PackageSupport
-served_by(const PackageReleases& build,
+served_by(const PackageTable& table,
+          const PackageReleases& build,
           const CudaPackage& package,
           const PackageQuery& query,
           const std::string& specifier)
@@ -85,14 +135,25 @@ served_by(const PackageReleases& build,
     caveats.emplace_back(
       "The driver must compile its code for this card, so the first start is slow.");
   }
+  if (!build.index.empty()) {
+    caveats.push_back(
+      fmt::format("That is its build for CUDA {}, from {}.", build.cuda, build.index));
+  }
   if (!package.note.empty()) {
     caveats.push_back(package.note);
   }
-  return {.answer = PackageSupport::Answer::serves,
-          .package = build.package,
-          .specifier = specifier,
-          .requirement = build.package + specifier,
-          .caveat = join(caveats, " ")};
+  PackageSupport support = {.answer = PackageSupport::Answer::serves,
+                            .package = build.package,
+                            .specifier = specifier,
+                            .requirement = build.package + specifier,
+                            .caveat = join(caveats, " "),
+                            .newest = build.last,
+                            .index = build.index,
+                            .on_processor = package.on_processor};
+  for (const std::string& name : package.loads) {
+    add_library(table, name, build, query, support);
+  }
+  return support;
 }
 
 PackageSupport
@@ -128,17 +189,18 @@ versions_serving(const PackageTable& table, const PackageQuery& query)
   if (best == nullptr) {
     const PackageReleases& oldest = *builds.front();
     return {.answer = PackageSupport::Answer::none,
-            .reason = fmt::format(
-              "No release of {} on PyPI from {} to {} serves this card; even the oldest {}.",
-              package->name,
-              oldest.first,
-              builds.back()->last,
-              obstacle_for(oldest, *package, query))};
+            .reason =
+              fmt::format("No release of {} from {} to {} serves this card; even the oldest {}.",
+                          package->name,
+                          oldest.first,
+                          builds.back()->last,
+                          obstacle_for(oldest, *package, query)),
+            .on_processor = package->on_processor};
   }
 
   const std::string newest = builds.back()->last;
   std::erase_if(builds, [&](const PackageReleases* build) {
-    return build->package != best->package
+    return build->package != best->package || build->index != best->index
            || (package->follows == Follows::series && build->cuda != best->cuda);
   });
   const auto last = std::ranges::find(builds, best);
@@ -148,7 +210,7 @@ versions_serving(const PackageTable& table, const PackageQuery& query)
     --first;
   }
   PackageSupport support =
-    served_by(*best, *package, query, fmt::format(">={},<={}", (*first)->first, best->last));
+    served_by(table, *best, *package, query, fmt::format(">={},<={}", (*first)->first, best->last));
   support.includes_newest = best->last == newest;
   if (last + 1 != builds.end()) {
     const PackageReleases& next = **(last + 1);
@@ -180,12 +242,59 @@ release_serves(const PackageTable& table, const PackageQuery& query, std::string
     }
     const std::string obstacle = obstacle_for(*build, *package, query);
     if (obstacle.empty()) {
-      return served_by(*build, *package, query, fmt::format("=={}", version));
+      return served_by(table, *build, *package, query, fmt::format("=={}", version));
     }
     support = {.answer = PackageSupport::Answer::none,
-               .reason = fmt::format("{} {}.", name, obstacle)};
+               .reason = fmt::format("{} {}.", name, obstacle),
+               .on_processor = package->on_processor};
   }
   return support;
+}
+
+PackageSupport
+release_may_serve(const PackageTable& table, const PackageQuery& query, std::string_view version)
+{
+  const std::string own = replace_all(version, k_amended_label, "");
+  std::string_view last;
+  for (const PackageReleases& build : table.builds) {
+    if (build.package == query.package && build.os == query.os
+        && release_order(build.last) > release_order(last)) {
+      last = build.last;
+    }
+  }
+  const bool is_later = !contains(own, "+") && release_order(own) > release_order(last);
+  return release_serves(table, query, is_later ? last : std::string_view(own));
+}
+
+PackageQuery
+package_query(const Catalog& catalog,
+              const Machine& machine,
+              const std::string& package,
+              const std::optional<Version>& torch,
+              const std::optional<Version>& cuda)
+{
+  PackageQuery query = {.package = package,
+                        .devices = devices_of(catalog, with_driver(catalog, machine)),
+                        .os = machine.os,
+                        .cuda = cuda};
+  for (const Binary& binary : catalog.binaries) {
+    if (binary.channel == Channel::official && binary.torch == torch && binary.os == machine.os
+        && cuda && binary.cuda.series() == cuda->series()) {
+      query.cudnn = binary.cudnn;
+    }
+  }
+  return query;
+}
+
+Result<PackageSupport>
+build_serving(const Catalog& catalog,
+              const Machine& machine,
+              const std::string& package,
+              const std::optional<Version>& torch,
+              const std::optional<Version>& cuda)
+{
+  TRY_ASSIGN(const PackageTable table, load_package_table());
+  return versions_serving(table, package_query(catalog, machine, package, torch, cuda));
 }
 
 } // namespace oldflame

@@ -53,6 +53,41 @@ TEST(PackageSupport, ReleasesThatSharePyTorchsLibrariesComeFirst)
   EXPECT_EQ(serving("cupy-cuda12x", 61, "580", "11.8").package, "cupy-cuda11x");
 }
 
+TEST(PackageSupport, LibrariesThatPyTorchDoesNotBringAreNamed)
+{
+  const Strings cuda_11 = {"nvidia-cublas-cu11", "nvidia-cudnn-cu11>=8.9,<9"};
+  EXPECT_EQ(serving("ctranslate2", 52, "580", "").libraries, cuda_11);
+  EXPECT_EQ(serving("ctranslate2", 52, "580", "12.6", "9.10").libraries, cuda_11);
+  EXPECT_EQ(serving("ctranslate2", 35, "470", "").libraries.back(), "nvidia-cudnn-cu11>=8.5,<8.8");
+  EXPECT_EQ(serving("ctranslate2", 61, "580", "").libraries, Strings{"nvidia-cublas-cu12"});
+
+  const PackageSupport shared = serving("ctranslate2", 35, "470", "11.8", "8.7");
+  EXPECT_EQ(shared.libraries, Strings());
+  EXPECT_THAT(shared.library_files, testing::Contains("libcublas.so.11"));
+  // That PyTorch holds the only package with cuDNN 8 at version 9.
+  EXPECT_EQ(serving("ctranslate2", 35, "470", "11.8", "9.1").unobtainable, Strings{"cuDNN 8"});
+}
+
+TEST(PackageSupport, PaddleComesFromItsMakers)
+{
+  const PackageSupport pascal = serving("paddlepaddle-gpu", 61, "580", "");
+  EXPECT_EQ(pascal.requirement, "paddlepaddle-gpu>=3.0.0,<=3.2.0");
+  EXPECT_THAT(pascal.index, EndsWith("/cu118"));
+  EXPECT_THAT(serving("paddlepaddle-gpu", 52, "580", "").on_processor, HasSubstr("without -gpu"));
+}
+
+TEST(PackageSupport, ALaterReleaseIsTakenToBeLikeTheLast)
+{
+  const auto answer = [](int card, const char* release) {
+    const PackageQuery query = query_for("ctranslate2", card, "580", "", "");
+    return release_may_serve(package_table(), query, release).answer;
+  };
+  EXPECT_EQ(answer(61, "99.0"), PackageSupport::Answer::serves);
+  EXPECT_EQ(answer(52, "99.0"), PackageSupport::Answer::none);
+  EXPECT_EQ(answer(52, "2.0"), PackageSupport::Answer::unknown);
+  EXPECT_EQ(answer(52, "99.0+mine"), PackageSupport::Answer::unknown);
+}
+
 TEST(PackageSupport, TheDriverCounts)
 {
   EXPECT_EQ(
