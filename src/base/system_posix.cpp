@@ -1,5 +1,6 @@
 #include "base/system.hpp"
 
+#include "base/code_page.hpp"
 #include "base/files.hpp"
 
 #include <dlfcn.h>
@@ -83,6 +84,12 @@ bool
 is_variable_set(const std::string& name)
 {
   return std::getenv(name.c_str()) != nullptr;
+}
+
+std::string
+from_console_code_page(std::string_view bytes)
+{
+  return std::string(bytes);
 }
 
 uint64_t

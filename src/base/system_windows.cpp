@@ -1,5 +1,6 @@
 #include "base/system.hpp"
 
+#include "base/code_page.hpp"
 #include "base/files.hpp"
 #include "base/windows_api.hpp"
 
@@ -96,6 +97,16 @@ is_variable_set(const std::string& name)
 {
   // The answer is the room needed, which for an empty value is that of its final zero.
   return GetEnvironmentVariableW(widen(name).c_str(), nullptr, 0) != 0;
+}
+
+std::string
+from_console_code_page(std::string_view bytes)
+{
+  std::wstring wide(bytes.size(), L'\0');
+  const int size = static_cast<int>(bytes.size());
+  wide.resize(
+    static_cast<size_t>(MultiByteToWideChar(CP_OEMCP, 0, bytes.data(), size, wide.data(), size)));
+  return narrow(wide);
 }
 
 uint64_t

@@ -20,9 +20,19 @@ load_layouts(const DataFiles& files)
                                 .requirements = row.words("requirements"),
                                 .holds = row.words("holds"),
                                 .variable = row.optional_text("variable"),
+                                .python_variables = row.words("python_variables"),
                                 .scripts = row.words("scripts"),
                                 .settings = row.optional_text("settings"),
                                 .setting = row.optional_text("setting"),
+                                .python_setting = row.optional_text("python_setting"),
+                                .flags_setting = row.optional_text("flags_setting"),
+                                .program = row.optional_text("program"),
+                                .starts = row.words("starts"),
+                                .flags_variable = row.optional_text("flags_variable"),
+                                .cpu_flag = row.optional_text("cpu_flag"),
+                                .rivals = row.words("rivals"),
+                                .flags_by_hand = row.optional_text("flags_by_hand"),
+                                .python_flags = row.words("python_flags"),
                                 .keep = row.optional_text("keep")});
         if (layouts.rows.back().marks.empty()) {
           row.reject("a layout without marks would fit every folder");

@@ -14,9 +14,19 @@ struct Layout
   Strings requirements;
   Strings holds;
   std::string variable;
+  Strings python_variables;
   Strings scripts;
   std::string settings;
   std::string setting;
+  std::string python_setting;
+  std::string flags_setting;
+  std::string program;
+  Strings starts;
+  std::string flags_variable;
+  std::string cpu_flag;
+  Strings rivals;
+  std::string flags_by_hand;
+  Strings python_flags;
   std::string keep;
 };
 

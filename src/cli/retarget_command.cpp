@@ -1,5 +1,7 @@
+#include "cli/notices.hpp"
 #include "cli/retarget_output.hpp"
 #include "cli/shared_options.hpp"
+#include "cli/terminal.hpp"
 #include "python/wheel.hpp"
 #include "rewrite/in_place.hpp"
 
@@ -68,6 +70,20 @@ run_undo_retarget(const Path& folder, Progress& progress)
   return answer;
 }
 
+// With nobody to ask it goes on, since the folder was named for just this.
+Result<>
+announce_in_place(const Invocation& invocation, const Path& folder, Arch card)
+{
+  const std::string extensions = extensions_notice(invocation.catalog, folder, card);
+  show(Stream::err,
+       running_notice({folder, folder / "bin", folder / "Scripts"}, folder) + extensions);
+  if (!extensions.empty() && !invocation.has_option("--yes")
+      && !ask_yes_no("Go ahead?").value_or(true)) {
+    return refusal("nothing was changed");
+  }
+  return check_interrupt();
+}
+
 Result<Answer>
 run_retarget(const Invocation& invocation)
 {
@@ -89,6 +105,7 @@ run_retarget(const Invocation& invocation)
   TRY_ASSIGN(const Retargeting retargeting, read_retargeting(invocation, input));
   Retargeted result;
   if (is_in_place) {
+    TRY(announce_in_place(invocation, input, *retargeting.to));
     TRY_ASSIGN(result, retarget_environment(catalog, input, invocation.progress, retargeting));
   } else {
     const Path folder = invocation.path("--output").value_or(input.parent_path());
@@ -106,6 +123,7 @@ retarget_command()
   Options options = with_machine_options(
     {{"PATH", one, "", "A wheel, or the folder of an environment or application"},
      {"--undo", nothing, "", "Put back an environment's original files"},
+     {"--yes", nothing, "", "Do not ask before changing an extension that oldflame does not know"},
      {"--to", one, "CC", "3.5 relabels sm_37 code, and is the default; 3.0 compiles the PTX"},
      {"--output", one, "DIR", "Where to write; beside the wheel if not given"},
      {"--ptx-compiler", one, "LIBRARY", "For 3.0: another driver's compiler than this machine's"}});

@@ -1,65 +1,13 @@
 #include "machine/applications.hpp"
 
-#include "base/encoding.hpp"
-#include "base/files.hpp"
-#include "base/json.hpp"
-#include "base/pattern.hpp"
-#include "catalog/layouts.hpp"
+#include "base/system.hpp"
+#include "machine/layout_finder.hpp"
 #include "machine/python.hpp"
 
 namespace oldflame {
 namespace {
 
 using Applications = std::vector<Application>;
-
-// How far a launcher's folder can be above an application's, or that above its environment.
-constexpr int k_deepest_nesting = 4;
-
-// A folder, and the row that fits it.
-struct Placed
-{
-  Path folder;
-  const Layout* layout;
-};
-
-std::string
-text_in(const Path& file)
-{
-  const auto text = decode_text(or_throw(read_file(file)));
-  if (!text) {
-    malformed("{}: {}", file, text.error().message);
-  }
-  return *text;
-}
-
-// What exists under `folder` and fits one of the patterns, in their order.
-Paths
-paths_matching(const Path& folder, const Strings& patterns)
-{
-  Paths found;
-  for (const std::string& pattern : patterns) {
-    Paths reached = {folder};
-    for (const auto step : tokens(pattern, "/")) {
-      Paths next;
-      for (const Path& parent : reached) {
-        if (!contains(step, "*")) {
-          next.push_back(parent / to_path(step));
-          continue;
-        }
-        for (const DirectoryEntry& entry : list_directory(parent)) {
-          if (matches_glob(entry.name, step)) {
-            next.push_back(parent / to_path(entry.name));
-          }
-        }
-      }
-      std::erase_if(next,
-                    [](const Path& path) { return file_status(path).kind == FileKind::missing; });
-      reached = std::move(next);
-    }
-    append(found, reached);
-  }
-  return found;
-}
 
 // `folder` and those above it, nearest first.
 Paths
@@ -93,43 +41,90 @@ environment_around(const Path& path)
   return std::nullopt;
 }
 
-// The last value that the layout's script for this system gives its variable, or empty.
-std::string
-value_in_scripts(const Placed& placed)
+// The environment of an interpreter that is there.
+std::optional<Path>
+environment_of_python(const Path& python)
 {
-  const Pattern assignment(
-    fmt::format(R"((?i)^\s*(?:@?set\s+|export\s+)?"?{}=(.*))", placed.layout->variable));
-  std::string value;
-  for (const Path& script : paths_matching(placed.folder, placed.layout->scripts)) {
-    if ((script.extension() == ".bat") != (host_os() == Os::windows)) {
-      continue;
-    }
-    const std::string text = text_in(script);
-    for (const auto line : lines(text)) {
-      if (const auto found = assignment.find(line); !found.empty()) {
-        value = trim(found[1]);
-      }
-    }
-  }
-  std::erase_if(value, [](char c) { return c == '"' || (c == '\'' && host_os() != Os::windows); });
-  return replace_all(replace_all(value, "%~dp0\\", ""), "%~dp0", ""); // the script's own folder
+  return is_file(python) || is_file(python.parent_path() / executable_name(to_text(python.stem())))
+           ? environment_around(python.parent_path())
+           : std::nullopt;
 }
 
-// The folder that the layout's settings file names, if there is such a file.
-std::optional<Path>
-folder_in_settings(const Layout& layout)
+// Throws if only running the script would tell the value.
+std::string
+clear_text(const ScriptValue& value)
 {
-  const Path file = to_path(environment_variable("APPDATA")) / to_path(layout.settings);
-  if (!file.is_absolute() || !is_file(file)) {
-    return std::nullopt;
+  if (value.unclear) {
+    malformed(
+      "{} decides which Python the application uses, and oldflame cannot tell what it comes "
+      "to without running it. Name that Python's folder instead: `oldflame fix FOLDER`.",
+      describe(*value.unclear));
   }
-  const auto named = read_json(text_in(file), [&](const Json& json) {
-    return to_path(json.at(layout.setting).get<std::string>());
-  });
-  if (!named) {
-    malformed("{}: {}", file, named.error().message);
+  return std::string(trim(replace_all(value.text, "\"", "")));
+}
+
+// The venv that a script activates, and the Python that it names for starting the application.
+Paths
+environments_started(const ScriptRun& run)
+{
+  Paths found;
+  for (const ScriptStart& start : run.starts) {
+    if (const auto environment = environment_of_python(start.python)) {
+      found.push_back(*environment);
+    }
   }
-  return *named;
+  const ScriptValue activated = run.value("VIRTUAL_ENV");
+  if (found.empty() && activated.set_at && !activated.unclear && !activated.text.empty()) {
+    found.push_back(run.place(activated.text));
+  }
+  return found;
+}
+
+// Where the settings scripts put the environment. Nothing if they leave it in the usual place.
+std::optional<Paths>
+environments_set(const Placed& placed, ScriptRun run)
+{
+  const Layout& layout = *placed.layout;
+  Paths activated = environments_started(run);
+  run.folder = placed.folder;
+  const ScriptValue moved = run.value(run.is_batch ? layout.variable : to_lower(layout.variable));
+  const std::string named = clear_text(moved);
+  if (named == "-" || clear_text(run.value("SKIP_VENV")) == "1") {
+    for (const std::string& name : layout.python_variables) {
+      const std::string python = clear_text(run.value(name));
+      if (base_name(python) != python && environment_of_python(run.place(python))) {
+        return Paths{*environment_of_python(run.place(python))};
+      }
+    }
+    return activated;
+  }
+  // Some of these applications keep to a venv that is active, and some do not.
+  if (!run.is_batch && !activated.empty()) {
+    activated.push_back(run.place(named.empty() ? "venv" : named));
+    return activated;
+  }
+  if (!named.empty() && !own_python_of(run.place(named))) {
+    malformed("{} puts the application's Python in {}, and there is none. Correct that, or start "
+              "the application once so that it makes one.",
+              moved.set_at ? describe(*moved.set_at) : "The variable " + layout.variable,
+              run.place(named));
+  }
+  return named.empty() ? std::nullopt : std::optional(Paths{run.place(named)});
+}
+
+// Those that have an interpreter, each once.
+Paths
+distinct_environments(const Paths& folders)
+{
+  Paths distinct;
+  Paths seen;
+  for (const Path& folder : folders) {
+    if (own_python_of(folder) && !has(seen, real_path(folder))) {
+      seen.push_back(real_path(folder));
+      distinct.push_back(folder);
+    }
+  }
+  return distinct;
 }
 
 bool
@@ -137,20 +132,21 @@ is_uv_project(const Path& folder)
 {
   const Path project = folder / "pyproject.toml";
   return is_file(project)
-         && (is_file(folder / "uv.lock") || contains(text_in(project), "[tool.uv"));
+         && (is_file(folder / "uv.lock") || contains(or_throw(read_file(project)), "[tool.uv"));
 }
 
-class ApplicationFinder
+class ApplicationFinder : private LayoutFinder
 {
 public:
-  explicit ApplicationFinder(Layouts layouts) : m_layouts(std::move(layouts))
+  explicit ApplicationFinder(const Layouts& layouts) : LayoutFinder(layouts), m_table(layouts)
   {
   }
 
   // The application that uses the environment, or else the environment by itself.
   Application
-  owner_of(const Path& environment) const
+  owner_of(const Path& environment)
   {
+    m_is_environment_named = true;
     Paths folders = folders_upwards(environment);
     folders.resize(std::min<size_t>(folders.size(), k_deepest_nesting + 1));
     for (const Path& folder : folders) {
@@ -169,7 +165,7 @@ public:
   }
 
   Applications
-  nearest_to(const Path& start) const
+  nearest_to(const Path& start)
   {
     Applications without_python;
     for (const Path& folder : folders_upwards(start)) {
@@ -194,32 +190,19 @@ public:
   }
 
 private:
-  const Layout*
-  layout_of(const Path& folder) const
-  {
-    for (const Layout& layout : m_layouts.rows) {
-      if (std::ranges::none_of(layout.marks, [&](const std::string& mark) {
-            return paths_matching(folder, {mark}).empty();
-          })) {
-        return &layout;
-      }
-    }
-    return nullptr;
-  }
-
   bool
-  is_project(const Path& folder) const
+  is_project(const Path& folder)
   {
-    return !paths_matching(folder, m_layouts.requirements).empty();
+    return !paths_matching(folder, m_table.requirements).empty();
   }
 
   // The applications in a folder that holds no other folder, as unpacking an archive leaves one.
   Applications
-  wrapped_in(const Path& folder) const
+  wrapped_in(const Path& folder)
   {
     Applications found;
-    for (const Path& inner : list_folders(folder)) {
-      if (layout_of(inner) == nullptr) {
+    for (const Path& inner : paths_matching(folder, {"*"})) {
+      if (is_folder(inner) && layout_of(inner) == nullptr) {
         return {};
       }
       append(found, applications_at(inner, 0));
@@ -228,72 +211,86 @@ private:
     return found;
   }
 
-  // The folder's own layout and those of the launchers around it, outermost first.
-  std::vector<Placed>
-  layouts_around(const Path& folder) const
+  // Where the scripts that start the application, or set it up, say that its environment is.
+  std::optional<Paths>
+  environments_in_scripts(const Placed& placed, const Launch& launch) const
   {
-    std::vector<Placed> around;
-    if (const Layout* own = layout_of(folder)) {
-      around.push_back({folder, own});
+    if (launch.scripts.empty() || placed.layout->scripts.empty()
+        || !is_within(launch.scripts.front(), placed.folder)) {
+      return std::nullopt;
     }
-    Path held = folder;
-    Path above = folder;
-    for (int step = 0; step < k_deepest_nesting && above.has_relative_path(); ++step) {
-      above = above.parent_path();
-      const Layout* layout = layout_of(above);
-      if (layout != nullptr && has(paths_matching(above, layout->holds), held)) {
-        around.insert(around.begin(), {above, layout});
-        held = above;
+    const auto named = catching([&]() -> std::optional<Paths> {
+      const auto runs = follow_launch(launch);
+      if (!placed.layout->variable.empty()) {
+        return environments_set(placed, runs.front());
       }
-    }
-    return around;
+      Paths started;
+      for (const ScriptRun& run : runs) {
+        append(started, environments_started(run));
+      }
+      return started.empty() ? std::nullopt : std::optional(started);
+    });
+    return m_is_environment_named ? named.value_or(std::nullopt) : or_throw(named);
   }
 
-  // The environments that the application in `folder` may be using.
+  // The environments that the application may be using.
   Paths
-  environments_of(const Path& folder, const std::vector<Placed>& around) const
+  environments_of(const Application& application, const std::vector<Placed>& around)
   {
-    const auto with_python = [](Paths folders) {
-      std::erase_if(folders, [](const Path& candidate) { return !own_python_of(candidate); });
-      return folders;
-    };
+    const Path& folder = application.folder;
     for (const Placed& placed : around) {
       // Where a setting has moved the environment, one left in the usual place is not in use.
-      if (const std::string moved = value_in_scripts(placed); !moved.empty()) {
-        return with_python({absolute_path(placed.folder / user_path(moved))});
+      if (!placed.python.empty()) {
+        const auto adopted = environment_of_python(placed.python);
+        return adopted ? Paths{*adopted} : Paths();
       }
-      const Path base = folder_in_settings(*placed.layout).value_or(placed.folder);
-      if (const Paths named = with_python(paths_matching(base, placed.layout->pythons));
-          !named.empty()) {
-        return {named.front()};
+      if (const auto moved = environments_in_scripts(placed, application.launch)) {
+        return *moved;
+      }
+      const auto named = placed.flags ? std::vector<Placed>() : named_in_settings(*placed.layout);
+      const Path base = named.size() == 1 && !named[0].flags ? named[0].folder : placed.folder;
+      if (const Paths usual = distinct_environments(paths_matching(base, placed.layout->pythons));
+          !usual.empty()) {
+        return {usual.front()};
       }
     }
-    if (is_uv_project(folder)) {
+    if (application.is_uv_project) {
       const std::string chosen = environment_variable("UV_PROJECT_ENVIRONMENT");
-      return with_python({absolute_path(folder / to_path(chosen.empty() ? ".venv" : chosen))});
+      return {absolute_path(folder / to_path(chosen.empty() ? ".venv" : chosen))};
     }
-    Paths candidates = paths_matching(folder, m_layouts.environments);
+    Paths candidates = paths_matching(folder, m_table.environments);
     for (const Path& settings : paths_matching(folder, {"pyvenv.cfg", "*/pyvenv.cfg"})) {
       candidates.push_back(settings.parent_path());
     }
-    Paths distinct;
-    Paths seen;
-    for (const Path& candidate : with_python(candidates)) {
-      if (!has(seen, real_path(candidate))) {
-        seen.push_back(real_path(candidate));
-        distinct.push_back(candidate);
+    return candidates;
+  }
+
+  // The folders of the applications that a launcher starts.
+  Paths
+  held_by(const Placed& launcher)
+  {
+    const Layout& layout = *launcher.layout;
+    Paths held = paths_matching(launcher.folder, layout.holds);
+    if (launcher.flags) { // it is one of the list itself
+      return held;
+    }
+    for (const Placed& listed : named_in_settings(layout)) {
+      if (listed.flags && is_folder(listed.folder)) {
+        const Paths inner = paths_matching(listed.folder, layout.holds);
+        append(held, inner.empty() ? Paths{listed.folder} : inner);
       }
     }
-    return distinct;
+    return held;
   }
 
   // Never empty: a folder with no Python is one application without one.
   Applications
-  applications_at(const Path& folder, int depth) const
+  applications_at(const Path& folder, int depth)
   {
     Applications found;
-    if (const Layout* layout = layout_of(folder); layout != nullptr && depth < k_deepest_nesting) {
-      for (const Path& held : paths_matching(folder, layout->holds)) {
+    const std::vector<Placed> around = layouts_around(folder);
+    if (!around.empty() && around.back().folder == folder && depth < k_deepest_nesting) {
+      for (const Path& held : held_by(around.back())) {
         append(found, applications_at(held, depth + 1));
       }
       std::erase_if(found,
@@ -302,9 +299,8 @@ private:
     if (!found.empty()) {
       return found;
     }
-    const std::vector<Placed> around = layouts_around(folder);
     Application application = described_by(folder, around);
-    for (const Path& environment : environments_of(folder, around)) {
+    for (const Path& environment : distinct_environments(environments_of(application, around))) {
       found.push_back(application);
       found.back().environment = environment;
       found.back().python = *own_python_of(environment);
@@ -315,18 +311,56 @@ private:
     return found;
   }
 
+  // This system's, or the other's if it has none.
+  Paths
+  scripts_of(const Placed& placed)
+  {
+    Paths all = paths_matching(placed.folder, placed.layout->scripts);
+    Paths own = all;
+    std::erase_if(
+      own, [](const Path& script) { return is_batch_file(script) != (host_os() == Os::windows); });
+    return own.empty() ? all : own;
+  }
+
+  // The outermost launcher that starts the application by itself decides how.
+  Launch
+  launch_of(const Path& folder, const std::vector<Placed>& around)
+  {
+    Launch launch;
+    if (!around.empty() && around.back().folder == folder) {
+      const Layout& own = *around.back().layout;
+      launch = {
+        .flags_variable = own.flags_variable, .cpu_flag = own.cpu_flag, .rivals = own.rivals};
+      for (const std::string& program : own.starts) {
+        launch.programs.push_back(folder / to_path(program));
+      }
+    }
+    for (const Placed& placed : around) {
+      if (!placed.layout->scripts.empty() || !placed.layout->flags_by_hand.empty()) {
+        launch.scripts = scripts_of(placed);
+        launch.scripts_are_settings = !placed.layout->variable.empty();
+        launch.flags_by_hand = placed.layout->flags_by_hand;
+        launch.listed_flags = placed.flags;
+        break;
+      }
+    }
+    return launch;
+  }
+
   Application
-  described_by(const Path& folder, const std::vector<Placed>& around) const
+  described_by(const Path& folder, const std::vector<Placed>& around)
   {
     Application application = {.name = to_text(folder.filename()),
                                .folder = folder,
-                               .requirements = paths_matching(folder, m_layouts.requirements),
-                               .is_uv_project = is_uv_project(folder)};
+                               .requirements = paths_matching(folder, m_table.requirements),
+                               .is_uv_project = is_uv_project(folder),
+                               .launch = launch_of(folder, around)};
     Strings keep;
     for (const Placed& placed : around) {
       const Layout& layout = *placed.layout;
       if (layout.holds.empty()) {
         application.name = layout.name;
+        application.program = layout.program.empty() ? layout.name : layout.program;
       } else if (application.launcher.empty()) {
         application.launcher = layout.name;
       }
@@ -337,15 +371,23 @@ private:
       if (const Paths own = paths_matching(placed.folder, layout.requirements); !own.empty()) {
         application.requirements = own;
       }
+      append(application.python_flags, layout.python_flags);
       if (!layout.keep.empty()) {
         add_once(keep, layout.keep);
       }
+    }
+    const Launch& launch = application.launch;
+    if (const auto runs =
+          launch.scripts_are_settings ? std::vector<ScriptRun>() : follow_launch(launch);
+        !runs.empty()) {
+      application.python_flags = runs[0].starts[0].python_flags;
     }
     application.keep = join(keep, " ");
     return application;
   }
 
-  Layouts m_layouts;
+  const Layouts& m_table;
+  bool m_is_environment_named = false; // and so no setting needs to be understood
 };
 
 // Of one folder's several environments, the active one is the one in use.
@@ -374,8 +416,8 @@ find_applications(const Path& path)
   }
   const Path folder = is_folder(full) ? full : full.parent_path();
   TRY(read_directory(folder));
-  TRY_ASSIGN(Layouts layouts, load_layouts());
-  const ApplicationFinder finder(std::move(layouts));
+  TRY_ASSIGN(const Layouts layouts, load_layouts());
+  ApplicationFinder finder(layouts);
   return catching([&]() -> Applications {
     const bool is_interpreter = is_file(full) && is_python_name(to_text(full.filename()));
     const auto environment = environment_around(folder);

@@ -4,6 +4,7 @@
 #include "base/files.hpp"
 #include "base/json.hpp"
 #include "base/parallel.hpp"
+#include "base/pattern.hpp"
 #include "base/system.hpp"
 #include "machine/applications.hpp"
 #include "machine/inventory.hpp"
@@ -193,6 +194,21 @@ python_command(const Path& executable, Strings arguments)
 {
   Variables environment = {{"PYTHONIOENCODING", "utf-8"},
                            {"PYTHON_MANAGER_AUTOMATIC_INSTALL", "false"}};
+  // The user's own packages would otherwise hide those of a portable Python.
+  const bool is_interpreter = is_python_name(to_text(executable.filename()));
+  const auto owners = is_interpreter ? find_applications(executable) : std::vector<Application>();
+  for (const Application& owner : owners.value_or(std::vector<Application>())) {
+    for (const std::string& flag : owner.python_flags) {
+      static const Pattern k_no_user_packages("^-[BEOPu]*[sI]");
+      static const Pattern k_no_variables("^-[BOPsu]*[EI]");
+      if (k_no_user_packages.is_in(flag)) {
+        arguments.insert(arguments.begin(), "-s");
+      }
+      if (k_no_variables.is_in(flag)) {
+        environment["PYTHONPATH"] = "";
+      }
+    }
+  }
   // Older conda Pythons find OpenSSL only through PATH, and without it pip reaches no index.
   if (host_os() == Os::windows) {
     if (const Path home = home_of(executable); is_folder(home / "conda-meta")) {

@@ -63,7 +63,8 @@ Paths parse_launcher_list(std::string_view answer);
 // The folder of the active virtual or conda environment, if any.
 std::optional<Path> active_environment();
 
-// A command that runs the interpreter with UTF-8 output, and as if its conda environment were
+// A command that runs the interpreter with UTF-8 output, on the packages that its application's
+// launcher lets it see, and as if its conda environment were
 // active where that matters. Windows's Python install manager is kept from installing anything.
 Command python_command(const Path& executable, Strings arguments);
 

@@ -1,5 +1,6 @@
 #include "rewrite/in_place.hpp"
 
+#include "base/pattern.hpp"
 #include "hook/hook.hpp"
 #include "python/wheel.hpp"
 #include "rewrite/relabel.hpp"
@@ -112,9 +113,9 @@ private:
     }
     for (const std::string& relative : plan.torch_sites) {
       const Path site = m_root / to_path(relative);
-      Strings switches = hook_switches_in(site);
-      append(switches, needed);
-      for (const auto& [name, text] : hook_files(switches)) {
+      Hook hook = hook_in(site);
+      append(hook.switches, needed);
+      for (const auto& [name, text] : hook_files(hook)) {
         const Path staged = next_staged_file();
         or_throw(write_file(staged, text));
         m_replacements.push_back({.path = site / to_path(name), .staged = staged});
@@ -163,6 +164,24 @@ stage_retargeting(const Catalog& catalog,
                      [&] { staged = Stager(catalog, environment, progress).stage(retargeter); });
     return staged;
   });
+}
+
+Result<Strings>
+extensions_to_retarget(const Catalog& catalog, const Path& folder, Arch to)
+{
+  TRY_ASSIGN(const LibrarySet library_set, read_library_set(catalog, {folder}));
+  TRY_ASSIGN(const Retargeter retargeter,
+             catching([&] { return Retargeter(catalog, {.to = to}); }));
+  Strings names;
+  for (const Library& library : library_set.libraries) {
+    static const Pattern k_in_package("^(?:.*(?:site-packages|dist-packages|_internal)/)?([^/]+)");
+    const std::string package(k_in_package.group(library.path));
+    if (library.kind->role == Role::other && !has(catalog.packages.pytorch, package)
+        && !has(catalog.packages.companions, package) && retargeter.converts(library)) {
+      add_once(names, has(Strings{"lib", "Library", "bin"}, package) ? library.path : package);
+    }
+  }
+  return names;
 }
 
 Result<Retargeted>

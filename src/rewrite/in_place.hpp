@@ -21,6 +21,10 @@ Result<StagedRetargeting> stage_retargeting(const Catalog& catalog,
                                             Progress& progress,
                                             const Retargeting& retargeting = {});
 
+// The packages, other than PyTorch and its companions, whose code retargeting would change. A
+// library that is in no package goes by its path.
+Result<Strings> extensions_to_retarget(const Catalog& catalog, const Path& folder, Arch to);
+
 // Locks the environment, stages the files and puts them in place: all of them, or none.
 Result<Retargeted> retarget_environment(const Catalog& catalog,
                                         const Path& folder,

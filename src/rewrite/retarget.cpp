@@ -103,6 +103,14 @@ Retargeter::Retargeter(const Catalog& catalog, const Retargeting& retargeting) :
   m_conversion = std::move(lowering);
 }
 
+bool
+Retargeter::converts(const Library& library) const
+{
+  return std::ranges::any_of(library.containers, [&](const Container& container) {
+    return m_conversion->fate_of(container) == Fate::converted;
+  });
+}
+
 const RetargetPlan&
 Retargeter::plan(LibrarySet& library_set, const Strings& paths, const OpenFile& open)
 {

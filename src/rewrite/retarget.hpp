@@ -55,6 +55,9 @@ public:
   // Refused unless one of the two conversions gives that architecture.
   Retargeter(const Catalog& catalog, const Retargeting& retargeting);
 
+  // Whether it has code that this would change, were it not NVIDIA's.
+  bool converts(const Library& library) const;
+
   // See plan_retargeting.
   const RetargetPlan& plan(LibrarySet& library_set, const Strings& paths, const OpenFile& open);
 

@@ -48,6 +48,17 @@ def test_relabels_once_and_undoes_every_byte(oldflame, env, tmp_path):
     assert contents_of(env) == before
 
 
+def test_an_unknown_extension_is_asked_about_first(oldflame, env, tmp_path):
+    (tmp_path / SITE / "torchvision").mkdir()
+    (tmp_path / SITE / "torchvision/_C.so").write_bytes(library(container("sm_37")))
+    before = contents_of(env)
+    refused = oldflame("retarget", "env", typed="n\n")
+    assert "the GPU code of scatter will be relabelled" in " ".join(refused.err.split())
+    assert (refused.status, contents_of(env)) == (1, before)
+    assert oldflame("retarget", "env", "--yes", typed="n\n").status == 0
+    assert "scatter" not in oldflame("retarget", "env").err
+
+
 def test_one_refused_kernel_changes_nothing(oldflame, env, tmp_path):
     (tmp_path / SITE / "zoo.so").write_bytes(library(container("sm_37", name="DeviceSpmvKernel")))
     before = contents_of(env)
