@@ -3,7 +3,6 @@
 #include "cli/shared_options.hpp"
 #include "cli/terminal.hpp"
 #include "cli/verify_output.hpp"
-#include "examine/target.hpp"
 #include "machine/probe.hpp"
 #include "rewrite/stamp.hpp"
 #include "verify/report.hpp"
@@ -89,7 +88,8 @@ run_verify(const Invocation& invocation)
   if (const auto known = require_known_gpus(catalog, machine); !known && machine.described) {
     return machine_error(catalog, machine, known.error());
   }
-  TRY_ASSIGN(const Interpreter python, choose_environment(invocation.path("--venv"), described));
+  TRY_ASSIGN(const Interpreter python,
+             locate_python(whereabouts_to_read(invocation, "verify", machine), described));
   const Machine here = machine.described ? probe_machine(catalog) : machine;
   const VerifyRequest request = {.python = python,
                                  .wanted = machine,
