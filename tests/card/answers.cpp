@@ -97,6 +97,9 @@ memory_info(u32 index)
 u32
 bus_info(u32 index)
 {
+  if (index == (driver_branch() < 470 ? 0x1d : 0x0f)) { // BUS_NUMBER
+    return 1;
+  }
   switch (index) {
   case 0x00:
     return 3; // TYPE: PCI Express
@@ -104,8 +107,6 @@ bus_info(u32 index)
     return 16 << 4 | 3; // PCIE_GPU_LINK_CAPS
   case 0x07:
     return 16 << 20 | 3 << 16; // PCIE_GPU_LINK_CTRL_STATUS
-  case 0x0f:
-    return 1; // BUS_NUMBER
   }
   trace(1, "  no bus figure %#x", index);
   return 0;
