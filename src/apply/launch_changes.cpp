@@ -2,7 +2,7 @@
 
 #include "base/pattern.hpp"
 #include "base/system.hpp"
-#include "examine/launch_state.hpp"
+#include "machine/launch_state.hpp"
 
 namespace oldflame {
 namespace {

@@ -1,7 +1,7 @@
 #include "apply/launch_changes.hpp"
 #include "base/process.hpp"
-#include "examine/launch_state.hpp"
 #include "journal/journal.hpp"
+#include "machine/launch_state.hpp"
 #include "machine/python.hpp"
 #include "support/binaries.hpp"
 
