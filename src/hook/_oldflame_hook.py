@@ -13,7 +13,11 @@ if TYPE_CHECKING:
     from typing import Any, Dict, List, Set
 
 # The imports that an adaptation waits for, unless that is only torch.
-WAITS_FOR = {"ctranslate2": ["ctranslate2"]}
+WAITS_FOR = {
+    "ctranslate2": ["ctranslate2"],
+    "flash": ["torch", "transformers.modeling_utils", "xformers.ops"],
+    "flash_attn": ["transformers.utils.import_utils"],
+}
 
 settings: "Dict[str, Any]" = {}  # src/hook/hook.cpp writes them
 waiting: "Dict[str, List[str]]" = {}  # adaptations, by the module that they wait for
@@ -133,6 +137,8 @@ def install(switches: "List[str]") -> None:
         for module_name in WAITS_FOR.get(name, ["torch"]):
             waiting.setdefault(module_name, []).append(name)
     sys.meta_path.insert(0, Watcher())
+    if "flash_attn" in applied:
+        call("flash_attn", "at_start")
     for module_name in list(waiting):
         if module_name in sys.modules:
             after_import(module_name)

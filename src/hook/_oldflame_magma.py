@@ -2,6 +2,7 @@
 
 import functools
 import re
+import warnings
 from typing import Any, Callable, Dict, Iterator, Optional
 
 Function = Callable[..., Any]
@@ -126,6 +127,8 @@ def replace_operator(torch: Any, owner: Any, attribute: str, name: str) -> None:
 
 
 def after_torch(torch: Any) -> None:
+    # Only a lowered PyTorch has this switch. Up to 1.9 it would still say that it has no code.
+    warnings.filterwarnings("ignore", r"\s*Found GPU\d+ .* which is of cuda capability 3\.0\.")
     for name in MAGMA_OPERATORS.split():
         replace_operator(torch, getattr(torch, "linalg", None), name, name)
         replace_operator(torch, torch.ops.aten, "linalg_" + name, name)

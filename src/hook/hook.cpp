@@ -16,12 +16,21 @@ constexpr std::string_view k_settings_label = "SETTINGS = ";
 // Every hook has them all, so that OLDFLAME_HOOK can add a switch.
 constexpr std::array k_hook_modules = {"_oldflame_hook.py",
                                        "_oldflame_allocator.py",
+                                       "_oldflame_attention.py",
+                                       "_oldflame_bfloat16.py",
                                        "_oldflame_compile.py",
+                                       "_oldflame_convolution.py",
                                        "_oldflame_ctranslate2.py",
                                        "_oldflame_cudnn.py",
+                                       "_oldflame_flash.py",
+                                       "_oldflame_flash_attn.py",
+                                       "_oldflame_flash_functions.py",
+                                       "_oldflame_int8.py",
+                                       "_oldflame_kernels.py",
                                        "_oldflame_libraries.py",
                                        "_oldflame_magma.py",
                                        "_oldflame_release.py",
+                                       "_oldflame_tiles.py",
                                        "_oldflame_triton.py"};
 constexpr auto k_format_1_module = "_oldflame_switches.py"; // which had all the switches
 
