@@ -168,6 +168,20 @@ def measure(command: str, reset: str) -> tuple[float, float]:
     return statistics.median(seconds), int(Path("peak.txt").read_text()) * 1024 / 1e6
 
 
+def measure_adaptations() -> None:
+    install = "adapted/bin/python -m pip install --quiet torch==2.7.1 transformers"
+    shell(f"test -f adapted/done || {{ {PYTHON} -m venv adapted; {install}; touch adapted/done; }}")
+    place = "place_hook(Path('hook'), 'attention', 'bfloat16', 'convolution', cards=['6.1'])"
+    start = f"from support.hook import Path, place_hook; {place}"
+    tests = shlex.quote(str(ROOT / "tests"))
+    shell(f"mkdir -p hook; PYTHONPATH={tests} {PYTHON} -B -c {shlex.quote(start)}")
+    script = ["adapted/bin/python", str(ROOT / "scripts/bench_adaptations.py"), "hook"]
+    card = [str(ROOT / "tests/card/run"), "--driver", "535", "--mib", "32768", "gtx1080"]
+    print("\n| Work | PyTorch alone | Adapted |\n|---|---|---|", flush=True)
+    subprocess.run([*card, *script, "card"], check=True)
+    subprocess.run([*script, "cpu"], check=True)
+
+
 def main() -> None:
     folder = Path(sys.argv[1])
     folder.mkdir(parents=True, exist_ok=True)
@@ -186,6 +200,8 @@ def main() -> None:
         peer, peer_mb = measure(work.peer, work.reset)
         cells = f"{own:.3g} | {own_mb:.0f} | `{work.peer}` | {peer:.3g} | {peer_mb:.0f}"
         print(f"| {work.title} | {cells} | {peer / own:.3g} |", flush=True)
+    if len(sys.argv) == 2 or "adaptations" in sys.argv[2:]:
+        measure_adaptations()
 
 
 if __name__ == "__main__":
