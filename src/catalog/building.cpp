@@ -185,6 +185,7 @@ load_build_rules(const DataFiles& files)
   return catching([&] {
     BuildRules rules = read_building_file(files);
     rules.downloads = read_downloads(files);
+    rules.extensions = read_extension_rules(files);
     return rules;
   });
 }

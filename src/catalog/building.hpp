@@ -1,6 +1,7 @@
 #pragma once
 
 #include "catalog/downloads.hpp"
+#include "catalog/extensions.hpp"
 
 // The typed view of data/building.toml, whose comments describe each list.
 
@@ -145,6 +146,7 @@ struct BuildRules
   std::vector<SourceFix> fixes;
   std::vector<ScopedText> risks;
   Downloads downloads;
+  ExtensionRules extensions;
 
   // The versions of GCC, or on Windows of MSVC's toolset, that both toolkit and release take.
   VersionSpec compilers_for(const BuildKey& key) const;

@@ -45,6 +45,10 @@ costs_text(const BuildJob& job, const BuildOutline& outline)
   if (job.is_here()) {
     pace = fmt::format("on this computer, with {} at once", count_of(outline.jobs, "compiler"));
   }
+  std::string result = outline.wheel.empty() ? "PyTorch, built in place" : outline.wheel;
+  if (job.beside) {
+    result = job.options.develop ? "each extension, built in place" : "a wheel of each extension";
+  }
   return wrap("  You install  ", yours) + wrap("  Downloads    ", downloads)
          + wrap("  Disk space   ", "about " + human_size(outline.disk_bytes))
          + wrap(
@@ -52,8 +56,7 @@ costs_text(const BuildJob& job, const BuildOutline& outline)
            fmt::format("roughly {} {}. You can stop it, and the same command goes on from there.",
                        rough_duration(outline.minutes),
                        pace))
-         + wrap("  Result       ",
-                outline.wheel.empty() ? "PyTorch, built in place" : outline.wheel);
+         + wrap("  Result       ", result);
 }
 
 std::string
@@ -74,9 +77,15 @@ job_text(const Invocation& invocation, const BuildJob& job, const BuildOutline& 
   Route route = job.route;
   route.caveats = job.caveats();
   route.steps = outline.steps;
+  const std::string subject =
+    job.beside ? wrap("",
+                      fmt::format("Compile for the PyTorch {} in {}. No PyTorch is built.",
+                                  job.key().torch,
+                                  job.beside->prefix))
+               : route_text(route, job.machine);
   std::string text = fmt::format("{}\n{}\n{}\nWhat oldflame does:\n{}",
                                  machine_text(invocation.catalog, job.machine),
-                                 route_text(route, job.machine),
+                                 subject,
                                  costs_text(job, outline),
                                  steps_text(route));
   if (invocation.has_option("--verbose")) {
@@ -97,19 +106,22 @@ outline_json(const BuildOutline& outline)
 }
 
 std::string
-wheels_text(const Paths& wheels, bool is_bundled)
+wheels_text(const BuildJob& job, const Paths& wheels)
 {
   if (wheels.empty()) {
     return "Built in place. Check it on the card with `oldflame verify`.\n";
   }
   Strings install = {"pip", "install"};
+  if (job.beside) { // pip would keep an installed copy of the same version
+    install = {"oldflame", "install", "--python", to_text(job.beside->executable)};
+  }
   for (const Path& wheel : wheels) {
     install.push_back(to_text(wheel));
   }
   return fmt::format(
     "Built {}, with code for the card.\n{} Install it, then run `oldflame verify`:\n    {}\n",
     wheels.front().filename(),
-    is_bundled ? "It is self-contained." : "It needs the toolkit to stay where it is.",
+    job.options.bundle ? "It is self-contained." : "It needs the toolkit to stay where it is.",
     shell_command(host_os(), install));
 }
 
@@ -121,12 +133,12 @@ run_build(const Invocation& invocation)
   if (invocation.has_option("--restore")) {
     return run_restore(invocation, rules);
   }
-  if (invocation.has_option("--develop") && !invocation.has_option("--source")) {
-    return bad_input("--develop builds in your own tree; name that with --source");
-  }
   auto job = read_job(invocation, rules);
   if (!job) {
     return job.error();
+  }
+  if (job->options.develop && !job->options.source && !job->beside) {
+    return bad_input("--develop builds in your own tree; name that with --source");
   }
   const BuildOutline outline = outline_of(*job);
   const Strings problems = job->is_here() ? find_problems(*job) : Strings();
@@ -153,18 +165,18 @@ run_build(const Invocation& invocation)
       "The toolchain is ready. `oldflame env`, with the same options, prints its settings.\n";
     return answer;
   }
-  const auto wheels = build(
+  const auto built = build(
     catalog, *job, absolute_path(invocation.path("--output").value_or(".")), invocation.progress);
   answer.json.update(job_json(catalog, *job));
   answer.json["log"] = to_text(log_of(*job));
-  if (!wheels) {
-    answer.error = wheels.error();
+  if (!built) {
+    answer.error = built.error();
     return answer;
   }
-  for (const Path& wheel : *wheels) {
+  for (const Path& wheel : built->wheels) {
     answer.json["wheels"].push_back(to_text(wheel));
   }
-  answer.text = wheels_text(*wheels, job->options.bundle);
+  answer.text = wheels_text(*job, built->wheels);
   return answer;
 }
 
@@ -179,7 +191,10 @@ build_command()
           R"(oldflame build --gpu "GTX 660M" --os windows --torch 1.9.1 --dry-run)",
           with_build_options(
             {{"--output", one, "DIR", "Where the wheels go; else the current folder"},
-             {"--extension", many, "DIR", "Also build this extension, the same way"},
+             {"--extension",
+              many,
+              "DIR",
+              "Compile this extension: for the installed PyTorch, if there is one"},
              {"--develop", nothing, "", "Build in place, for --python, instead of making a wheel"},
              {"--search", many, "DIR", "Also look here for libraries to put into the wheel"},
              {"--no-bundle", nothing, "", "Leave CUDA's libraries out of the wheel"},

@@ -5,6 +5,7 @@
 #include "cli/shared_options.hpp"
 #include "cli/terminal.hpp"
 #include "compile/variables.hpp"
+#include "examine/target.hpp"
 #include "machine/machine_file.hpp"
 
 namespace oldflame {
@@ -51,7 +52,8 @@ read_build_options(const Invocation& invocation, const Machine& machine)
     options.compiler = on_path.empty() ? path("--compiler") : on_path.front();
   }
   for (const std::string& extension : invocation.all("--extension")) {
-    options.extensions.push_back(absolute_path(user_path(extension)));
+    options.extensions.push_back(
+      read_extension_source(real_path(absolute_path(user_path(extension)))));
   }
   for (const std::string& list : invocation.all("--enable")) {
     for (const auto feature : tokens(list, ", ")) {
@@ -69,6 +71,24 @@ read_build_options(const Invocation& invocation, const Machine& machine)
   options.develop = invocation.has_option("--develop");
   options.bundle = !invocation.has_option("--no-bundle");
   return options;
+}
+
+// The one whose PyTorch will do, where nothing asks for a new one.
+std::optional<Interpreter>
+environment_for_extensions(const Request& asked,
+                           const Described& described,
+                           const BuildOptions& options)
+{
+  if (options.extensions.empty() || options.source || asked.kind || asked.force
+      || !asked.companions.empty() || described.machine.os != host_os()) {
+    return std::nullopt;
+  }
+  const auto python = choose_environment(std::nullopt, described);
+  const auto release = python ? installed_release(*python) : std::nullopt;
+  if (!release || !asked.torch.allows(release->torch) || !asked.allows_cuda(release->cuda)) {
+    return std::nullopt;
+  }
+  return *python;
 }
 
 } // namespace
@@ -128,6 +148,14 @@ read_job(const Invocation& invocation, const BuildRules& rules)
     TRY_ASSIGN(const Described described, read_machine(invocation));
     TRY_ASSIGN(BuildOptions options, read_build_options(invocation, described.machine));
     TRY_ASSIGN(const Request request, narrow_to_build(rules, asked, options));
+    if (const auto python = environment_for_extensions(asked, described, options)) {
+      return choose_extension_job(catalog,
+                                  rules,
+                                  described.machine,
+                                  *installed_release(*python),
+                                  *python,
+                                  std::move(options));
+    }
     TRY_ASSIGN(const Plan plan, make_plan(catalog, described.machine, request));
     if (plan.routes.empty()) {
       no_route = plan_answer(catalog, plan, request);
@@ -156,7 +184,7 @@ job_json(const Catalog& catalog, const BuildJob& job)
       {{"name", variable.name}, {"value", variable.shown_value()}, {"prepend", variable.prepends}});
   }
   return {{"machine", machine_to_json(catalog, job.machine)},
-          {"route", route_json(job.route)},
+          {"route", job.beside ? Json() : route_json(job.route)},
           {"caveats", texts_of(job.caveats())},
           {"variables", variables},
           {"packages", build_packages(job)}};

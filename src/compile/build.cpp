@@ -1,6 +1,7 @@
 #include "compile/build.hpp"
 
 #include "base/files.hpp"
+#include "base/sha256.hpp"
 #include "compile/compile.hpp"
 #include "compile/compiler.hpp"
 #include "compile/fetch.hpp"
@@ -11,9 +12,8 @@
 #include "compile/parts.hpp"
 #include "compile/preflight.hpp"
 #include "compile/source.hpp"
+#include "compile/tools.hpp"
 #include "inspect/verdict.hpp"
-#include "installer/pip.hpp"
-#include "installer/venv.hpp"
 #include "python/wheel.hpp"
 #include "rewrite/bundle.hpp"
 
@@ -44,7 +44,7 @@ public:
   {
   }
 
-  Result<Paths>
+  Result<Built>
   build()
   {
     TRY(make_directories(m_work));
@@ -63,7 +63,7 @@ public:
       TRY(build_package(package));
     }
     TRY(remove_entry(left_out_file(m_job)));
-    return m_wheels;
+    return Built{m_wheels};
   }
 
 private:
@@ -93,10 +93,13 @@ private:
       return {};
     }
     TRY(make_directories(m_output));
-    TRY(require_replaceable(m_output / to_path(outline_of(m_job).wheel)));
     if (const std::string note = runtime_note(m_job); !note.empty()) {
       m_progress.say(note);
     }
+    if (m_job.beside) {
+      return {};
+    }
+    TRY(require_replaceable(m_output / to_path(outline_of(m_job).wheel)));
     if (!m_job.options.bundle) {
       return {};
     }
@@ -105,48 +108,23 @@ private:
       m_catalog, m_job, {Part::cuda, Part::cudnn, Part::nvtx, Part::mkl}, m_python.prefix);
   }
 
-  // The tools go into an environment of the build's own, unless it is to be developed in.
   Result<>
   prepare_python()
   {
-    const Path venv = m_work / to_path(m_job.parts.python->tag);
-    const Path mark = venv / "packages.txt";
-    const std::string packages = join(build_packages(m_job), "\n");
-    if (m_job.options.develop) {
-      m_python = *m_job.parts.python;
-      TRY(install_tools());
-    } else if (auto ready = query_python(venv); ready && read_file(mark) == packages) {
-      m_python = std::move(*ready);
-    } else {
-      TRY(check_interrupt());
-      TRY(remove_tree(venv));
-      TRY_ASSIGN(m_python, create_venv(*m_job.parts.python, venv));
-      TRY(install_tools());
-      TRY(write_file(mark, packages));
-    }
+    TRY_ASSIGN(m_python, prepare_tools(m_job, m_progress));
     // A package's own `import torch` needs Intel's OpenMP before it is bundled.
-    for (const Path& folder : {m_python.prefix / "Library" / "bin", m_python.scripts_folder}) {
+    Paths folders = {m_python.prefix / "Library" / "bin", m_python.scripts_folder};
+    if (m_job.beside) {
+      folders.insert(folders.begin(), m_job.beside->prefix / "Library" / "bin");
+      m_environment["PYTHONPYCACHEPREFIX"] = to_text(m_work / "pyc"); // not in the user's packages
+    }
+    for (const Path& folder : folders) {
       if (is_folder(folder)) {
         apply_variables({{.name = "PATH", .value = to_text(folder), .prepends = true}},
                         m_environment);
       }
     }
     return {};
-  }
-
-  Result<>
-  install_tools()
-  {
-    m_progress.say(fmt::format("Installing the build's tools into {}", m_python.prefix));
-    return pip_install(build_packages(m_job));
-  }
-
-  Result<>
-  pip_install(Strings arguments)
-  {
-    TRY_ASSIGN(Pip pip, Pip::for_python(m_python));
-    arguments.insert(arguments.begin(), {"install", "--prefer-binary"});
-    return pip.run(arguments);
   }
 
   Result<>
@@ -169,12 +147,12 @@ private:
   Result<>
   install_pytorch()
   {
-    if (m_job.options.develop || std::exchange(m_has_pytorch, true)) {
+    if (m_job.options.develop || m_job.beside || std::exchange(m_has_pytorch, true)) {
       return {};
     }
     // An earlier build of the same version may be there, which pip would keep.
-    TRY(pip_install({"--force-reinstall", "--no-deps", to_text(m_wheels.front())}));
-    return pip_install({to_text(m_wheels.front())}); // for what it needs
+    TRY(pip_install(m_python, {"--force-reinstall", "--no-deps", to_text(m_wheels.front())}));
+    return pip_install(m_python, {to_text(m_wheels.front())}); // for what it needs
   }
 
   // CMake keeps what it was first told, and PyTorch does not tell it again.
@@ -199,6 +177,18 @@ private:
     return write_file(m_work / "settings.txt", settings);
   }
 
+  // setuptools would pack again what an earlier build left in the source, though that was for
+  // another PyTorch or card. Returns the settings file that sends it elsewhere.
+  Result<std::string>
+  redirect_objects(const BuildTarget& package) const
+  {
+    const std::string id = to_hex(sha256_of(as_bytes(to_text(package.source)))).substr(0, 6);
+    const Path settings = m_work / "setuptools.cfg";
+    TRY(write_file(settings,
+                   "[build]\nbuild_base = " + replace_all(to_text(m_work / id), "%", "%%") + "\n"));
+    return to_text(settings);
+  }
+
   Result<>
   build_package(const BuildTarget& package)
   {
@@ -207,9 +197,12 @@ private:
     Variables environment = m_environment;
     apply_variables(package.variables, environment);
     environment["PATH"] = path_without(environment["PATH"], package.hidden_programs);
+    if (m_job.beside) {
+      TRY_ASSIGN(environment["DIST_EXTRA_CONFIG"], redirect_objects(package));
+    }
     Command command = python_command(m_python.executable, package.arguments_for(staging));
     command.environment.insert(environment.begin(), environment.end());
-    command.folder = package.source;
+    command.folder = package.source.empty() ? m_work : package.source;
     m_progress.say(fmt::format("Compiling {}; the log is {}", package.name, log_of(m_job)));
     TRY(compile(m_catalog, m_job, package, std::move(command), m_progress));
     if (m_job.options.develop) {
@@ -220,7 +213,8 @@ private:
         const CompiledWheel compiled = {.wheel = staging / to_path(entry.name),
                                         .source = package.source,
                                         .python = m_python.prefix,
-                                        .earlier = m_wheels};
+                                        .earlier = m_wheels,
+                                        .is_pytorch = package.is_pytorch};
         TRY(check_code(package, compiled.wheel));
         TRY_ASSIGN(Path wheel, finish_wheel(m_catalog, m_job, compiled, m_output, m_progress));
         m_wheels.push_back(std::move(wheel));
@@ -235,9 +229,9 @@ private:
   {
     TRY_ASSIGN(const LibrarySet library_set, read_library_set(m_catalog, {result}));
     const OverallVerdict judged = judge(library_set, devices_of(m_catalog, m_job.machine));
-    // An extension may have no kernels at all.
     const Verdict also_fine = package.is_pytorch ? Verdict::partial : Verdict::no_device_code;
-    if (judged.verdict == Verdict::runs || judged.verdict == also_fine) {
+    if (judged.verdict == Verdict::runs
+        || (judged.verdict == also_fine && !package.must_have_code)) {
       return {};
     }
     return failure("{} was built as {}, but would not run on the card. {}",
@@ -279,7 +273,7 @@ prepare_toolchain(const Catalog& catalog, BuildJob& job, Progress& progress)
   return require_no_problems(job); // what was fetched may not be what it should
 }
 
-Result<Paths>
+Result<Built>
 build(const Catalog& catalog, BuildJob& job, const Path& output, Progress& progress)
 {
   TRY(prepare_toolchain(catalog, job, progress));

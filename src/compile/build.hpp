@@ -8,9 +8,13 @@ namespace oldflame {
 // Runs the preflight, and fetches the parts of the toolchain that are missing.
 Result<> prepare_toolchain(const Catalog& catalog, BuildJob& job, Progress& progress);
 
-// Does that, then builds PyTorch, its companions and extensions, and returns their wheels
-// in `output`: none for --develop. Called again after it was stopped in any way, it goes on from
-// there. The job must be for this system.
-Result<Paths> build(const Catalog& catalog, BuildJob& job, const Path& output, Progress& progress);
+struct Built
+{
+  Paths wheels; // none for --develop
+};
+
+// Does that, then builds PyTorch, its companions and extensions into `output`. Called again after
+// it was stopped in any way, it goes on from there. The job must be for this system.
+Result<Built> build(const Catalog& catalog, BuildJob& job, const Path& output, Progress& progress);
 
 } // namespace oldflame

@@ -55,26 +55,6 @@ fit_magma(const Catalog& catalog, const BuildJob& job, Progress& progress)
   return check_libraries(catalog, job, {Part::magma});
 }
 
-Result<>
-ask_about_licences(const BuildJob& job)
-{
-  Strings titles;
-  Strings links;
-  for (const Supply& supply : job.parts.missing) {
-    if (!supply.info.licence.empty()) {
-      titles.push_back(supply.info.title);
-      add_once(links, supply.info.licence);
-    }
-  }
-  const std::string terms = fmt::format("{} can be used only under NVIDIA's terms:\n    {}\n",
-                                        join_prose(titles, "and"),
-                                        join(links, "\n    "));
-  if (titles.empty() || (job.options.accepts_licence && job.options.accepts_licence(terms))) {
-    return {};
-  }
-  return refusal("{}  If you accept them, add --accept-nvidia-licence.", terms);
-}
-
 // Goes on without the part, if a build can and the user did not name it.
 Result<>
 leave_out(const BuildJob& job, Part part, const Error& error, Progress& progress)
@@ -91,10 +71,30 @@ leave_out(const BuildJob& job, Part part, const Error& error, Progress& progress
 
 } // namespace
 
+Result<>
+ask_about_licences(const std::vector<Supply>& parts, const AcceptsLicence& accepts)
+{
+  Strings titles;
+  Strings links;
+  for (const Supply& supply : parts) {
+    if (!supply.info.licence.empty()) {
+      titles.push_back(supply.info.title);
+      add_once(links, supply.info.licence);
+    }
+  }
+  const std::string terms = fmt::format("{} can be used only under NVIDIA's terms:\n    {}\n",
+                                        join_prose(titles, "and"),
+                                        join(links, "\n    "));
+  if (titles.empty() || (accepts && accepts(terms))) {
+    return {};
+  }
+  return refusal("{}  If you accept them, add --accept-nvidia-licence.", terms);
+}
+
 Result<FoundParts>
 fetch_parts(const Catalog& catalog, const BuildJob& job, Progress& progress)
 {
-  TRY(ask_about_licences(job));
+  TRY(ask_about_licences(job.parts.missing, job.options.accepts_licence));
   TRY(make_directories(job.work_folder()));
   for (const Supply& supply : job.parts.missing) {
     const Part part = supply.source.part;

@@ -3,6 +3,7 @@
 #include "base/url.hpp"
 #include "compile/libraries.hpp"
 #include "compile/source.hpp"
+#include "python/environment.hpp"
 #include "rewrite/bundle.hpp"
 
 namespace oldflame {
@@ -12,7 +13,7 @@ namespace {
 Json
 build_note(const BuildJob& job, const CompiledWheel& compiled)
 {
-  const bool is_pytorch = compiled.earlier.empty();
+  const bool is_pytorch = compiled.is_pytorch;
   Strings fixes;
   if (is_pytorch) {
     std::ranges::transform(job.fixes(), std::back_inserter(fixes), &SourceFix::id);
@@ -54,10 +55,14 @@ finish_wheel(const Catalog& catalog,
              const Path& output,
              Progress& progress)
 {
+  Paths beside = compiled.earlier;
+  if (const auto torch = job.beside ? find_torch(*job.beside) : std::nullopt) {
+    beside = library_folders(*job.beside, torch->folder);
+  }
   const BundleRequest request = {.wheel = compiled.wheel,
                                  .output = output,
                                  .search = library_search(job, compiled.python),
-                                 .beside = compiled.earlier,
+                                 .beside = beside,
                                  .origin = build_note(job, compiled),
                                  .copy_libraries = job.options.bundle};
   TRY_ASSIGN(const Bundled bundled, bundle_wheel(catalog, request, progress));

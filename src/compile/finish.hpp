@@ -10,7 +10,8 @@ struct CompiledWheel
   Path wheel;
   Path source;
   Path python;   // the environment that it was built in
-  Paths earlier; // the job's finished wheels, PyTorch's first; none for PyTorch itself
+  Paths earlier; // the job's finished wheels
+  bool is_pytorch;
 };
 
 // Writes the wheel into `output`, with a manifest and, unless the job says otherwise, its

@@ -1,7 +1,11 @@
 #include "compile/job.hpp"
 
+#include "base/files.hpp"
+#include "base/pattern.hpp"
 #include "compile/packages.hpp"
 #include "compile/parts.hpp"
+#include "examine/torch_build.hpp"
+#include "python/environment.hpp"
 
 namespace oldflame {
 namespace {
@@ -25,6 +29,30 @@ cudnn_of(const BuildJob& job)
   return job.source().cudnn;
 }
 
+bool
+targets_all(const Toolkit& toolkit, const std::vector<Arch>& archs)
+{
+  return std::ranges::all_of(archs, [&](Arch arch) { return toolkit.archs.includes(arch); });
+}
+
+// PyTorch takes any toolkit of its major version, so one that is here spares a download.
+const Toolkit&
+toolkit_beside(const Catalog& catalog,
+               const BuildJob& job,
+               const Toolkit& own,
+               const std::vector<Arch>& archs)
+{
+  const auto& driver = job.machine.driver;
+  for (const Toolkit& other : catalog.toolkits) {
+    if (other.series.shares_prefix(own.series, 1) && targets_all(other, archs)
+        && (!driver || driver_at_least(*driver, other.min_driver(job.machine.os)))
+        && find_toolkit(job, other.series) && !find_toolkit(job, own.series)) {
+      return other;
+    }
+  }
+  return own;
+}
+
 } // namespace
 
 bool
@@ -43,16 +71,16 @@ BuildJob::uses(Part part) const
 bool
 BuildJob::needs(Part part) const
 {
-  return std::ranges::any_of(rules->needs, [&](const PartNeed& need) {
+  return !beside && std::ranges::any_of(rules->needs, [&](const PartNeed& need) {
     return need.part == part && fits(need.scope, need.beside)
            && (need.package.empty() || has(companions, need.package));
   });
 }
 
 bool
-BuildJob::fits(const Scope& scope, std::optional<Part> beside) const
+BuildJob::fits(const Scope& scope, std::optional<Part> with) const
 {
-  return scope.covers(key()) && (!beside || uses(*beside));
+  return scope.covers(key()) && (!with || uses(*with));
 }
 
 VersionSpec
@@ -69,6 +97,9 @@ Reasons
 BuildJob::caveats() const
 {
   Reasons all = route.caveats;
+  if (beside) {
+    return all;
+  }
   for (const ScopedText& risk : rules->risks) {
     if (is_forced() && risk.scope.covers(key())) {
       all.push_back({"forced-risk", risk.text});
@@ -137,6 +168,68 @@ choose_job(const Catalog& catalog,
   job.parts = find_parts(catalog, job, job.parts.installed, job.parts.python);
   job.route.candidate.cudnn = cudnn_of(job);
   return job;
+}
+
+Result<BuildJob>
+choose_extension_job(const Catalog& catalog,
+                     const BuildRules& rules,
+                     const Machine& machine,
+                     const TorchRelease& torch,
+                     const Interpreter& python,
+                     BuildOptions options)
+{
+  TRY(require_known_gpus(catalog, machine));
+  BuildJob job;
+  job.rules = &rules;
+  job.options = std::move(options);
+  job.options.without.insert({Part::cudnn, Part::mkl, Part::magma, Part::cache});
+  if (const auto jobs = parse_number(environment_variable("MAX_JOBS"));
+      !job.options.jobs && jobs > 0U) {
+    job.options.jobs = jobs;
+  }
+  job.machine = with_driver(catalog, machine);
+  job.python_version = python.version;
+  job.beside = python;
+  job.parts.installed = find_toolchain();
+  std::vector<Arch> archs;
+  for (const Device& device : devices_of(catalog, job.machine)) {
+    add_once(archs, device.arch);
+  }
+  const Toolkit* own = catalog.toolkit(torch.cuda);
+  if (own == nullptr || !targets_all(*own, archs)) {
+    return refusal("PyTorch {} is for CUDA {}, which cannot compile for compute capability {}. "
+                   "First give it a PyTorch for this card, with `oldflame fix`",
+                   torch.torch,
+                   torch.cuda,
+                   std::ranges::min(archs));
+  }
+  const Toolkit& toolkit = toolkit_beside(catalog, job, *own, archs);
+  job.route.candidate = {
+    .kind = RouteKind::build, .release = catalog.release(torch.torch), .toolkit = &toolkit};
+  job.route.recipe.torch = torch.torch;
+  job.route.recipe.cuda = own->series;
+  job.route.recipe.source = BuildSource{"", toolkit.version, std::nullopt, archs};
+  job.parts = find_parts(catalog, job, job.parts.installed, python);
+  return job;
+}
+
+std::optional<TorchRelease>
+installed_release(const Interpreter& python)
+{
+  static const Pattern k_cuda(R"((?m)^cuda\b[^=\n]*= *["']([\d.]+))");
+  const auto torch = find_torch(python);
+  if (!torch) {
+    return std::nullopt;
+  }
+  const auto release = Version::parse_prefix(torch->version);
+  auto cuda = Version::parse(k_cuda.group(read_file(torch->folder / "version.py").value_or("")));
+  if (!cuda) {
+    cuda = cuda_in_label(torch->version);
+  }
+  if (!release || !cuda) {
+    return std::nullopt;
+  }
+  return TorchRelease{*release, cuda->series()};
 }
 
 } // namespace oldflame

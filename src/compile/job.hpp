@@ -39,14 +39,20 @@ struct BuildJob : BuildOrder
   // For a part that only some builds need.
   bool needs(Part part) const;
 
-  // Whether a row of data counts, which may be only for builds that use the part `beside`.
-  bool fits(const Scope& scope, std::optional<Part> beside) const;
+  // Whether a row of data counts, which may be only for builds that use the part `with`.
+  bool fits(const Scope& scope, std::optional<Part> with) const;
 
   // The host compilers that the release and the toolkit, down to its update, both take.
   VersionSpec compilers() const;
 
   // What is known to be lost or at risk.
   Reasons caveats() const;
+};
+
+struct TorchRelease
+{
+  Version torch;
+  Version cuda;
 };
 
 // The best of some ranked builds. Of one release's toolkits it takes one that is
@@ -58,5 +64,18 @@ BuildJob choose_job(const Catalog& catalog,
                     const Request& request,
                     const std::optional<Interpreter>& python,
                     BuildOptions options);
+
+// A job for the extensions of `options` alone, beside the PyTorch of that release and CUDA that
+// `python` has or will have. It takes that CUDA, or an installed one of the same major version.
+// Refused if that cannot compile for the cards.
+Result<BuildJob> choose_extension_job(const Catalog& catalog,
+                                      const BuildRules& rules,
+                                      const Machine& machine,
+                                      const TorchRelease& torch,
+                                      const Interpreter& python,
+                                      BuildOptions options);
+
+// That of the PyTorch which this Python would import. Nothing if it has none, or one without CUDA.
+std::optional<TorchRelease> installed_release(const Interpreter& python);
 
 } // namespace oldflame

@@ -113,6 +113,8 @@ BuildOrder::work_folder() const
     fmt::format("{} {} {} {}", version_of(key().torch), arch_list(), python_version, options.debug);
   if (options.source) {
     identity = to_text(real_path(*options.source));
+  } else if (beside) {
+    identity += " " + to_text(beside->prefix);
   }
   return cache_directory() / "build" / to_hex(sha256_of(as_bytes(identity))).substr(0, 6);
 }

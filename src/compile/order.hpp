@@ -1,11 +1,16 @@
 #pragma once
 
 #include "catalog/building.hpp"
+#include "compile/extension_source.hpp"
+#include "machine/python.hpp"
 #include "plan/route.hpp"
 
 #include <set>
 
 namespace oldflame {
+
+// Shows NVIDIA's terms, and tells whether the user accepts them.
+using AcceptsLicence = std::function<bool(const std::string& terms)>;
 
 // What the user said about a build, besides the machine and the release.
 struct BuildOptions
@@ -17,7 +22,7 @@ struct BuildOptions
   std::set<Part> without;
   std::string cache_store;
   std::string farm; // distcc's hosts, or "icecream"
-  Paths extensions;
+  std::vector<ExtensionSource> extensions;
   Paths search;      // for libraries to bundle
   Strings enabled;   // features that are otherwise left out
   Strings variables; // NAME=VALUE, which override oldflame's
@@ -27,8 +32,7 @@ struct BuildOptions
   bool develop = false;
   bool bundle = true;
 
-  // Shows NVIDIA's terms to the user, and tells whether they accept them.
-  std::function<bool(const std::string& terms)> accepts_licence;
+  AcceptsLicence accepts_licence;
 
   std::optional<Path> path_of(Part part) const;
 };
@@ -43,6 +47,9 @@ struct BuildOrder
   Route route;
   Strings companions;
   Version python_version;
+
+  // The environment whose PyTorch the extensions are compiled against. No PyTorch is built then.
+  std::optional<Interpreter> beside;
 
   // It is for this system, so it can be carried out here and its parts are looked for.
   bool is_here() const;

@@ -54,6 +54,7 @@ add_sizes(const BuildJob& job, BuildOutline& outline)
   constexpr uint64_t k_unpacked_ratio = 3;        // measured on conda-forge's CUDA and cuDNN
   constexpr uint64_t k_installer = 3'000'000'000; // NVIDIA's are 2.4 to 5 GB
   constexpr uint64_t k_wheel = 2'000'000'000;     // with NVIDIA's libraries
+  constexpr uint64_t k_extension_tools = 300'000'000;
   constexpr uint64_t k_debug_ratio = 3;
   for (const Supply& supply : job.parts.missing) {
     if (!supply.local.empty()) {
@@ -68,6 +69,10 @@ add_sizes(const BuildJob& job, BuildOutline& outline)
     outline.download_bytes += size;
     outline.disk_bytes += size * k_unpacked_ratio;
   }
+  if (job.beside) {
+    outline.disk_bytes += k_extension_tools;
+    return;
+  }
   const BuildCost& cost = job.rules->cost_of(job.key());
   if (!job.options.source && !(job.is_here() && is_folder(job.source_folder()))) {
     outline.download_bytes += cost.source_bytes;
@@ -80,13 +85,25 @@ add_duration(const BuildJob& job, BuildOutline& outline)
 {
   constexpr uint64_t k_unknown_computer = 4;
   constexpr uint64_t k_minutes_per_companion = 15;
+  constexpr uint64_t k_usual_extension_files = 20;
+  constexpr uint64_t k_seconds_per_file = 30;
   constexpr uint64_t k_serial_minutes = 10; // configuring, generating, linking and bundling
+  outline.jobs = job.options.jobs.value_or(job.is_here() ? local_jobs() : k_unknown_computer);
+  // Nearly all of a file's time goes on PyTorch's headers, and few are compiled side by side.
+  for (const ExtensionSource& extension : job.options.extensions) {
+    const uint64_t files = extension.address.empty()
+                             ? source_files(extension.folder, {".cu", ".cpp", ".cc"}).size()
+                             : k_usual_extension_files;
+    outline.minutes += 1 + files * k_seconds_per_file / 60 / std::min<uint64_t>(outline.jobs, 2);
+  }
+  if (job.beside) {
+    return;
+  }
   const BuildCost& cost = job.rules->cost_of(job.key());
   const uint64_t further_cards = split(job.arch_list(), ';').size() - 1;
   const uint64_t work = cost.minutes + further_cards * cost.minutes_per_card
                         + job.companions.size() * k_minutes_per_companion;
-  outline.jobs = job.options.jobs.value_or(job.is_here() ? local_jobs() : k_unknown_computer);
-  outline.minutes = work / outline.jobs + k_serial_minutes;
+  outline.minutes += work / outline.jobs + k_serial_minutes;
 }
 
 void
@@ -145,7 +162,7 @@ outline_of(const BuildJob& job)
   outline.prerequisites = prerequisites_of(job);
   add_sizes(job, outline);
   add_duration(job, outline);
-  if (!job.options.develop) {
+  if (!job.options.develop && !job.beside) {
     outline.wheel = wheel_name_of(job);
   }
   outline.steps = steps_of(job);
@@ -157,6 +174,9 @@ rough_duration(uint64_t minutes)
 {
   const uint64_t least = minutes * 2 / 3;
   const uint64_t most = minutes * 3 / 2;
+  if (least < 10) {
+    return fmt::format("{} to {} minutes", std::max<uint64_t>(least, 1), most + 1);
+  }
   if (least < 50) {
     return fmt::format(
       "{} to {} minutes", std::max<uint64_t>(least / 10, 1) * 10, (most + 9) / 10 * 10);

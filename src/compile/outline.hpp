@@ -16,7 +16,7 @@ struct BuildOutline
   uint64_t disk_bytes = 0;
   uint64_t jobs = 0;
   uint64_t minutes = 0; // an estimate, with that many compilers at once
-  std::string wheel;    // PyTorch's; empty if it is built in place
+  std::string wheel;    // PyTorch's; empty if it is built in place, or not at all
   Strings steps;
 };
 

@@ -1,5 +1,7 @@
 #include "compile/packages.hpp"
 
+#include "base/files.hpp"
+
 namespace oldflame {
 namespace {
 
@@ -65,6 +67,35 @@ companion_package(const BuildJob& job, const std::string& name)
   return package;
 }
 
+BuildTarget
+package_from(const BuildJob& job, const ExtensionSource& source)
+{
+  BuildTarget package = extension_package(job, source.name, source.folder, "");
+  if (!source.address.empty() || !is_file(source.folder / "setup.py")) {
+    package.arguments = {"-m", "pip", "wheel", "--no-deps", "--wheel-dir", "{}"};
+    if (job.options.develop) {
+      package.arguments = {"-m", "pip", "install", "--no-deps", "--editable"};
+    }
+    package.arguments.push_back(source.address.empty() ? "." : source.address);
+    append(package.arguments, {"--no-build-isolation", "--no-cache-dir", "--verbose"});
+  }
+  if (const KnownExtension* known = job.rules->extensions.find(source.name, source.version)) {
+    std::ranges::transform(
+      known->variables, std::back_inserter(package.variables), Variable::parse);
+    package.must_have_code = true;
+  }
+  // Python's own flags ask for debugging information, which takes a third of the time.
+  if (job.machine.os != Os::windows && !job.options.debug) {
+    package.variables.push_back({"CPPFLAGS", "-g0 " + environment_variable("CPPFLAGS")});
+  }
+  std::ranges::transform(
+    job.options.variables, std::back_inserter(package.variables), Variable::parse);
+  if (source.address.starts_with("git+") || contains(source.address, " git+")) {
+    package.programs = {"git"};
+  }
+  return package;
+}
+
 } // namespace
 
 Strings
@@ -78,12 +109,15 @@ BuildTarget::arguments_for(const Path& folder) const
 std::vector<BuildTarget>
 packages_of(const BuildJob& job)
 {
-  std::vector<BuildTarget> packages = {pytorch_package(job)};
+  std::vector<BuildTarget> packages;
+  if (!job.beside) {
+    packages.push_back(pytorch_package(job));
+  }
   for (const std::string& name : job.companions) {
     packages.push_back(companion_package(job, name));
   }
-  for (const Path& folder : job.options.extensions) {
-    packages.push_back(extension_package(job, to_text(folder.filename()), folder, ""));
+  for (const ExtensionSource& source : job.options.extensions) {
+    packages.push_back(package_from(job, source));
   }
   return packages;
 }

@@ -119,9 +119,12 @@ check_sources(const BuildJob& job, Strings& problems)
       }
     }
   }
-  for (const Path& extension : job.options.extensions) {
-    if (!is_file(extension / "setup.py")) {
-      problems.push_back(fmt::format("The extension {} has no setup.py.", extension));
+  for (const ExtensionSource& extension : job.options.extensions) {
+    if (extension.address.empty() && !extension.is_project) {
+      problems.push_back(fmt::format("The extension {} has no setup.py or pyproject.toml. For a "
+                                     "published one, run `oldflame install {}`.",
+                                     extension.folder,
+                                     extension.name));
     }
   }
 }
@@ -132,7 +135,10 @@ check_resources(const BuildJob& job, Strings& problems)
 {
   constexpr uint64_t k_memory = 2'000'000'000;
   constexpr size_t k_longest_source_path = 64;
-  const uint64_t disk = job.options.debug ? 30'000'000'000 : 8'000'000'000;
+  uint64_t disk = job.options.debug ? 30'000'000'000 : 8'000'000'000;
+  if (job.beside) {
+    disk = 500'000'000;
+  }
   const Path source = job.source_folder();
   const auto volume = volume_for(source);
   if (volume && volume->free_bytes < disk && !is_folder(source / "build")) {
@@ -156,7 +162,8 @@ check_resources(const BuildJob& job, Strings& problems)
                   human_size(available_memory()),
                   human_size(k_memory)));
   }
-  if (job.machine.os == Os::windows && to_text(source).size() > k_longest_source_path) {
+  if (job.machine.os == Os::windows && !job.beside
+      && to_text(source).size() > k_longest_source_path) {
     problems.push_back(fmt::format("{} is over {} characters long, so files inside it would pass "
                                    "Windows's limit of 260. {} a short folder.",
                                    source,

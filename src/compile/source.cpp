@@ -60,7 +60,7 @@ release_of_tree(const Path& tree)
 std::string
 commit_of(const Path& tree)
 {
-  const bool is_clone = file_status(tree / ".git").kind != FileKind::missing;
+  const bool is_clone = !tree.empty() && exists_at(tree / ".git");
   return is_clone ? std::string(trim(git(tree, {"rev-parse", "HEAD"}).value_or(""))) : "";
 }
 

@@ -234,6 +234,9 @@ build_packages(const BuildJob& job)
   for (const BuildSetting* setting : settings_of(job)) {
     append(packages, setting->packages);
   }
+  for (const ExtensionSource& extension : job.options.extensions) {
+    append(packages, extension.build_requirements);
+  }
   return packages;
 }
 

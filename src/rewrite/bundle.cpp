@@ -64,6 +64,10 @@ private:
     }
     for (const Path& other : m_request.beside) {
       run_with_context(to_text(other), [&] {
+        if (is_folder(other)) {
+          append(query.at_hand, possible_libraries(other));
+          return;
+        }
         const ZipArchive archive(other);
         for (const ZipMember* member : possible_libraries(archive)) {
           query.at_hand.push_back(member->name);

@@ -11,8 +11,9 @@ struct BundleRequest
   Path wheel;
   Path output;       // a folder; if empty, nothing is written
   Paths search = {}; // before the usual places
-  Paths beside = {}; // wheels that will be imported first, whose libraries need no second copy
-  Json origin = {};  // to add to the manifest
+  Paths beside =
+    {}; // wheels or folders that are imported first, whose libraries need no second copy
+  Json origin = {}; // to add to the manifest
   bool copy_libraries = true;
 };
 
