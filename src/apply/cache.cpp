@@ -1,28 +1,101 @@
 #include "apply/cache.hpp"
 
 #include "apply/install.hpp"
+#include "base/cache_place.hpp"
 #include "base/file_lock.hpp"
+#include "base/pattern.hpp"
 #include "base/temporary_folder.hpp"
+#include "base/url.hpp"
+#include "catalog/downloads.hpp"
 
 namespace oldflame {
 namespace {
 
-std::vector<CachePart>
-known_cache_parts()
+// Whatever a part's folder holds beside the entries that `is_own` knows is the user's.
+struct KnownPart
 {
-  return {{"wheels", "PyTorch's wheels, as downloaded and as relabelled", false},
-          {"uv", "packages that uv has unpacked", false},
-          {"pip", "packages that pip has downloaded", false},
-          {"conda", "packages from conda-forge", false},
-          {"tools", "uv and pip themselves", false},
-          {"downloads", "archives of toolchains", false},
-          {"logs", "what pip and uv printed", false},
-          {"tmp", "temporary files", false},
-          {"lowered", "kernels compiled for a 3.0 card", true},
-          {"toolchain", "toolchains for building", true},
-          {"build", "source builds", true},
-          {"sccache", "compiled files", true},
-          {"ccache", "compiled files", true}};
+  CachePart part;
+  std::function<bool(const Path& entry)> is_own;
+};
+
+std::function<bool(const Path&)>
+named_like(const std::string& expression)
+{
+  return [pattern = Pattern("^(?:" + expression + ")$")](const Path& entry) {
+    return pattern.is_in(to_text(entry.filename()));
+  };
+}
+
+bool
+is_toolchain_download(const Downloads& downloads, const Path& entry)
+{
+  for (const Download& row : downloads.rows) {
+    for (const RemoteFile& file : row.files) {
+      const std::string name = replace_all(url_file_name(file.url), "{}", "*");
+      for (const char* ending : {"", ".part", ".sha256"}) {
+        if (matches_glob(to_text(entry.filename()), name + ending)) {
+          return true;
+        }
+      }
+    }
+  }
+  return false;
+}
+
+std::vector<KnownPart>
+known_cache_parts(const Downloads& downloads)
+{
+  return {
+    {{"wheels", "PyTorch's wheels, as downloaded and as relabelled", false},
+     named_like(R"(torch-[\d.]+-cu\d+-cp\d+[\w-]*)")},
+    {{"uv", "packages that uv has unpacked", false},
+     named_like(R"([a-z-]+-v\d+|CACHEDIR\.TAG|\.gitignore|\.lock|\.tmp\w+)")},
+    {{"pip", "packages that pip has downloaded", false},
+     named_like(R"(http(-v\d+)?|wheels|selfcheck)")},
+    {{"conda", "packages from conda-forge", false},
+     named_like(R"(cache|https?|file|conda-forge|urls(\.txt)?|.*\.lock|[\w.-]+-\d[^-]*-[^-]+)")},
+    {{"tools", "uv and pip themselves", false}, named_like(R"(uv(\.exe)?|pip-for-[\d.]+)")},
+    {{"downloads", "archives of toolchains", false},
+     [&](const Path& entry) { return is_toolchain_download(downloads, entry); }},
+    {{"logs", "what pip and uv printed", false}, named_like(R"(install\.log)")},
+    {{"tmp", "temporary files", false}, is_temporary_entry},
+    {{"lowered", "kernels compiled for a 3.0 card", true}, named_like(R"(v\d+|scratch)")},
+    {{"toolchain", "toolchains for building", true},
+     named_like(R"([a-z]+-[0-9a-f]{6}(\.lock|\.part)?)")},
+    {{"build", "source builds", true}, is_build_folder}};
+}
+
+Result<std::vector<CachePart>>
+find_cache_parts()
+{
+  TRY_ASSIGN(const Downloads downloads, catching([] { return read_downloads(current_data); }));
+  std::vector<CachePart> parts;
+  for (auto& [part, is_own] : known_cache_parts(downloads)) {
+    const Path folder = cache_directory() / part.name;
+    for (const DirectoryEntry& entry : list_directory(folder)) {
+      if (is_own(folder / to_path(entry.name))) {
+        part.entries.push_back(folder / to_path(entry.name));
+      }
+    }
+    if (!part.entries.empty()) {
+      part.bytes = disk_use(part.entries).bytes;
+      parts.push_back(std::move(part));
+    }
+  }
+  return parts;
+}
+
+// Taken together, since a file may have a name in several.
+DiskUse
+use_of_parts(const std::vector<CachePart>& parts, bool cleared)
+{
+  Paths entries;
+  for (const CachePart& part : parts) {
+    if (part.is_cleared == cleared) {
+      append(entries, part.entries);
+    }
+  }
+  return disk_use(entries);
 }
 
 // Each kind of work holds a file named "lock" or "NAME.lock", near the top of what it uses.
@@ -40,53 +113,46 @@ has_held_lock(const Path& folder, int depth = 1)
 
 } // namespace
 
-Result<std::vector<CachePart>>
+Result<CacheState>
 measure_cache()
 {
-  std::vector<CachePart> parts;
-  for (CachePart& part : known_cache_parts()) {
-    if (!is_folder(cache_directory() / part.name)) {
-      continue;
-    }
-    TRY_ASSIGN(const Paths files, files_under(cache_directory() / part.name));
-    for (const Path& file : files) {
-      part.bytes += file_status(file, false).size;
-    }
-    if (!files.empty()) {
-      parts.push_back(std::move(part));
-    }
-  }
-  return parts;
+  TRY_ASSIGN(const auto parts, find_cache_parts());
+  return CacheState{.parts = parts, .kept = use_of_parts(parts, false)};
 }
 
-Result<std::vector<CachePart>>
+Result<CacheState>
 clear_cache(bool with_work, Progress& progress)
 {
-  TRY_ASSIGN(auto parts, measure_cache());
-  if (parts.empty()) {
-    return parts;
+  const Path cache = cache_directory();
+  if (!is_folder(cache)) {
+    return CacheState();
   }
   TRY_ASSIGN(const File lock, wait_for_lock(cache_lock_file(), progress));
+  TRY(mark_cache_around(cache / "tmp")); // what told it from the user's folders may go now
+  TRY_ASSIGN(auto parts, find_cache_parts());
   // A build takes from several parts, and for hours.
-  const bool is_building =
-    has_held_lock(cache_directory() / "build") || has_held_lock(cache_directory() / "toolchain", 0);
+  const bool is_building = has_held_lock(cache / "build") || has_held_lock(cache / "toolchain", 0);
   for (CachePart& part : parts) {
-    const Path folder = cache_directory() / part.name;
-    if (part.is_work && !with_work) {
-      continue;
-    }
-    if (part.name == "tmp") {
-      remove_abandoned_temporary_folders();
-      part.is_cleared = true;
-      continue;
-    }
-    part.is_in_use = is_building || is_locked(to_path(to_text(folder) + ".lock"));
-    if (!part.is_in_use) {
-      TRY(remove_tree(folder));
-      part.is_cleared = true;
+    if (with_work || !part.is_work) {
+      part.is_in_use = part.name == "tmp" ? has_held_lock(cache / "tmp", 0)
+                                          : is_building || is_locked(cache / (part.name + ".lock"));
+      part.is_cleared = !part.is_in_use;
     }
   }
-  return parts;
+  const DiskUse cleared = use_of_parts(parts, true);
+  remove_abandoned_temporary_folders(); // a run may start at any time, so it takes each one's lock
+  for (const CachePart& part : parts) {
+    if (!part.is_cleared || part.name == "tmp") {
+      continue;
+    }
+    for (const Path& entry : part.entries) {
+      TRY(remove_tree(entry));
+    }
+    if (file_status(cache / part.name, false).kind == FileKind::directory) {
+      best_effort(remove_entry(cache / part.name)); // if it is empty
+    }
+  }
+  return CacheState{.parts = parts, .kept = use_of_parts(parts, false), .cleared = cleared};
 }
 
 } // namespace oldflame

@@ -1,9 +1,11 @@
 #include "apply/conda_route.hpp"
 
+#include "apply/conda_pins.hpp"
 #include "base/json.hpp"
 #include "base/pattern.hpp"
 #include "installer/conda.hpp"
 #include "installer/installer.hpp"
+#include "journal/conda_history.hpp"
 #include "python/wheel.hpp"
 #include "store/conda_client.hpp"
 
@@ -59,31 +61,66 @@ read_conda_dry_run(const Json& answer)
   return changes;
 }
 
-// What the unpacked packages of those names will put into the environment. micromamba keeps them in
-// folders by channel, and conda does not.
-Result<Paths>
-files_to_come(const Path& folder, const Strings& names, const Interpreter& python, int depth = 5)
+// micromamba keeps unpacked packages in folders by channel, as deep as the channel's address is.
+void
+find_unpacked_packages(const Path& folder, std::map<std::string, Path>& by_name)
 {
-  Paths files;
-  for (const Path& inner : list_folders(folder)) {
-    const Path list = inner / "info" / "paths.json";
-    if (!is_file(list)) {
-      TRY_ASSIGN(const Paths deeper,
-                 depth > 0 ? files_to_come(inner, names, python, depth - 1) : Paths());
-      append(files, deeper);
-    } else if (has(names, to_text(inner.filename()))) {
-      TRY_ASSIGN(const std::string text, read_file(list));
-      TRY(read_json(text, [&](const Json& json) {
-        for (const Json& row : json.at("paths")) {
-          const std::string path = row.at("_path");
-          // A package for any Python names its files from the folder above site-packages.
-          const Path base =
-            path.starts_with("site-packages/") ? python.site_packages.parent_path() : python.prefix;
-          files.push_back((base / to_path(path)).lexically_normal());
-        }
-      }));
+  for (const DirectoryEntry& entry : list_directory(folder)) {
+    const Path inner = folder / to_path(entry.name);
+    if (is_file(inner / "info" / "index.json")) {
+      by_name[entry.name] = inner;
+    } else if (entry.kind == FileKind::directory) {
+      find_unpacked_packages(inner, by_name);
     }
   }
+}
+
+// All of the environment, but for the other environments and the cache that a base one holds.
+Result<Paths>
+all_files_of(const Path& prefix)
+{
+  Paths files;
+  for (const DirectoryEntry& entry : list_directory(prefix)) {
+    const Path path = prefix / to_path(entry.name);
+    if (!has(Strings{k_state_folder, "conda-meta", "envs", "pkgs"}, entry.name)) {
+      TRY_ASSIGN(const Paths inner,
+                 entry.kind == FileKind::directory ? files_under(path) : Paths{path});
+      append(files, inner);
+    }
+  }
+  return files;
+}
+
+// What conda may write when it installs the packages of those names.
+Result<Paths>
+files_to_come(const Strings& names, const Interpreter& python)
+{
+  std::map<std::string, Path> unpacked;
+  find_unpacked_packages(cache_directory() / "conda", unpacked);
+  // Packages' scripts leave their messages in that file, and conda makes up programs' launchers.
+  Paths files = {python.prefix / ".messages.txt"};
+  TRY_ASSIGN(const Paths programs, files_under(python.scripts_folder));
+  append(files, programs);
+  bool is_complete = true;
+  for (const std::string& name : names) {
+    const Path list = unpacked[name] / "info" / "paths.json";
+    if (unpacked[name].empty() || !is_file(list)) { // conda has it in a cache of the user's, say
+      is_complete = false;
+      continue;
+    }
+    TRY_ASSIGN(const std::string text, read_file(list));
+    TRY(read_json(text, [&](const Json& json) {
+      for (const Json& row : json.at("paths")) {
+        const std::string path = row.at("_path");
+        // A package for any Python names its files from the folder above site-packages.
+        const Path base =
+          path.starts_with("site-packages/") ? python.site_packages.parent_path() : python.prefix;
+        files.push_back((base / to_path(path)).lexically_normal());
+      }
+    }));
+  }
+  TRY_ASSIGN(const Paths others, is_complete ? Paths() : all_files_of(python.prefix));
+  append(files, others);
   return files;
 }
 
@@ -163,6 +200,7 @@ Result<>
 CondaRoute::install_into(const Interpreter& python, Transaction& transaction)
 {
   const std::string same_python = "python=" + python.version.text();
+  TRY(lift_conda_pins(python, transaction));
   m_progress.say(fmt::format("Fetching from conda-forge. {}", k_conda_is_silent));
   // First, because it says in words why there is no solution, and the JSON does not.
   TRY(run_conda(python.prefix, {same_python, "--download-only"}));
@@ -174,11 +212,10 @@ CondaRoute::install_into(const Interpreter& python, Transaction& transaction)
     return {};
   }
   m_cause.blame = Blame::machine;
-  TRY_ASSIGN(Paths files, files_to_come(cache_directory() / "conda", changes.new_folders, python));
-  files.push_back(python.prefix / ".messages.txt"); // where packages' scripts leave their messages
-  changes.packages.emplace_back("torch");           // the name of its .dist-info folder
+  TRY_ASSIGN(const Paths files, files_to_come(changes.new_folders, python));
+  changes.packages.emplace_back("torch"); // the name of its .dist-info folder
   TRY(remove_pip_copies(python, transaction));
-  TRY(transaction.open_for(changes.packages, files, {python.prefix / "conda-meta" / "history"}));
+  TRY(transaction.open_for(changes.packages, files, {python.prefix / to_path(k_conda_history)}));
   m_progress.say(fmt::format("Installing into {}", python.prefix));
   TRY(run_conda(python.prefix, {same_python}));
   return transaction.close();

@@ -1,5 +1,7 @@
 #include "apply/staged_packages.hpp"
 
+#include "base/parallel.hpp"
+#include "inspect/library_files.hpp"
 #include "python/wheel.hpp"
 
 namespace oldflame {
@@ -34,6 +36,32 @@ Path
 file_of_row(const InstalledPackage& package, const RecordRow& row)
 {
   return (package.record.parent_path().parent_path() / to_path(row.path)).lexically_normal();
+}
+
+// Some makers change a file after they have written the wheel's RECORD, and an undo would take it
+// for one that the user has edited. A large file is read only if its size gives that away.
+Result<std::map<Path, std::string>>
+corrected_hashes(const InstalledPackage& package)
+{
+  constexpr uint64_t k_largest_read = uint64_t{1} << 20;
+  TRY_ASSIGN(const auto rows, record_rows(package));
+  std::vector<Result<std::string>> found(rows.size());
+  parallel_for(rows.size(), [&](size_t index) {
+    const Path file = file_of_row(package, rows[index]);
+    const FileStatus status = file_status(file);
+    if (status.kind == FileKind::file
+        && (status.size <= k_largest_read || parse_number(rows[index].size) != status.size)) {
+      found[index] = record_hash_of(file);
+    }
+  });
+  std::map<Path, std::string> hashes;
+  for (size_t index = 0; index < rows.size(); ++index) {
+    TRY_ASSIGN(const std::string hash, found[index]);
+    if (!hash.empty() && hash != rows[index].hash) {
+      hashes[file_of_row(package, rows[index])] = hash;
+    }
+  }
+  return hashes;
 }
 
 Result<>
@@ -93,6 +121,12 @@ StagedPackages::force(const Strings& names)
   std::ranges::transform(names, std::back_inserter(m_forced), normal_name);
 }
 
+void
+StagedPackages::need(const Strings& names)
+{
+  std::ranges::transform(names, std::back_inserter(m_needed), normal_name);
+}
+
 const std::vector<InstalledPackage>&
 StagedPackages::packages() const
 {
@@ -143,13 +177,15 @@ StagedPackages::needed_afterwards() const
 {
   std::vector<InstalledPackage> afterwards = m_staged; // first, so that they hide the installed
   append(afterwards, m_installed);
-  Strings roots;
+  Strings roots = m_needed;
   for (const InstalledPackage& package : afterwards) {
     if (!m_catalog.packages.is_library(package.name) && !has(m_removed, package.name)) {
       add_once(roots, package.name);
     }
   }
-  return needed_by(afterwards, roots, m_python.markers);
+  TRY_ASSIGN(Strings needed, needed_by(afterwards, roots, m_python.markers));
+  append(needed, m_needed);
+  return needed;
 }
 
 Result<Strings>
@@ -163,7 +199,7 @@ StagedPackages::damaged_libraries() const
     }
     TRY_ASSIGN(const auto rows, record_rows(package));
     for (const RecordRow& row : rows) {
-      if (!row.hash.empty()) {
+      if (!row.hash.empty() && is_library_name(row.path)) {
         hashes[file_of_row(package, row)].insert(row.hash);
         files[package.name].push_back(file_of_row(package, row));
       }
@@ -180,6 +216,31 @@ StagedPackages::damaged_libraries() const
     }
   }
   return damaged;
+}
+
+// What lies in the new PyTorch's folders where pip was cut off before it wrote its record.
+Result<Paths>
+StagedPackages::unrecorded_pytorch() const
+{
+  const InstalledPackage* installed = find_package(m_installed, "torch");
+  const InstalledPackage* staged = find_package(m_staged, "torch");
+  if (staged == nullptr || (installed != nullptr && installed->record != installed->metadata)) {
+    return Paths();
+  }
+  TRY_ASSIGN(const auto rows, record_rows(*staged));
+  std::set<Path> folders;
+  for (const RecordRow& row : rows) {
+    folders.insert(*to_path(row.path).begin());
+  }
+  Paths files;
+  for (const Path& name : folders) {
+    const Path folder = m_python.site_packages / name;
+    if (name != ".." && file_status(folder, false).kind == FileKind::directory) {
+      TRY_ASSIGN(const Paths inner, files_under(folder));
+      append(files, inner);
+    }
+  }
+  return files;
 }
 
 Result<Strings>
@@ -228,12 +289,14 @@ StagedPackages::changes() const
       continue;
     }
     TRY_ASSIGN(const Paths files, package.files());
+    TRY_ASSIGN(auto hashes, corrected_hashes(package));
     for (const Path& file : files) {
       const FileKind kind = file_status(file, false).kind;
       const Path destination = destination_of(file, package);
       if (kind != FileKind::missing && kind != FileKind::directory
           && taken.insert(to_text(destination)).second) {
-        list.push_back({.path = destination, .staged = file, .package = package.name});
+        list.push_back(
+          {.path = destination, .staged = file, .package = package.name, .hash = hashes[file]});
       }
     }
   }
@@ -243,6 +306,7 @@ StagedPackages::changes() const
 
   TRY_ASSIGN(const Strings names, leaving(list));
   std::map<std::string, Paths> going;
+  TRY_ASSIGN(going["torch"], unrecorded_pytorch());
   std::set<std::string> staying;
   for (const InstalledPackage& package : m_installed) {
     TRY_ASSIGN(const Paths files, package.files());

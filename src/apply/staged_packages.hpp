@@ -23,6 +23,9 @@ public:
   // These staged packages are put in even if they look installed, as when two own one file.
   void force(const Strings& names);
 
+  // These libraries stay, though no package's metadata asks for them.
+  void need(const Strings& names);
+
   const std::vector<InstalledPackage>& packages() const;
 
   // Requirements for the installed libraries that are still needed, but have lost files to others:
@@ -43,6 +46,7 @@ private:
   Path destination_of(const Path& file, const InstalledPackage& package) const;
   Result<bool> is_installed_already(const InstalledPackage& package) const;
   Result<Strings> needed_afterwards() const;
+  Result<Paths> unrecorded_pytorch() const;
   Result<Strings> leaving(const std::vector<FileChange>& additions) const;
 
   const Catalog& m_catalog;
@@ -52,6 +56,7 @@ private:
   std::map<std::string, Place> m_places; // by package
   Strings m_removed;
   Strings m_forced;
+  Strings m_needed;
 };
 
 } // namespace oldflame

@@ -1,5 +1,6 @@
 #include "base/files.hpp"
 
+#include "base/cache_place.hpp"
 #include "base/system.hpp"
 #include "base/text.hpp"
 
@@ -128,6 +129,7 @@ make_directories(const Path& folder)
   if (folder.parent_path() != folder) {
     TRY(make_directories(folder.parent_path()));
   }
+  TRY(mark_cache_around(folder));
   return make_directory(folder);
 }
 

@@ -1,5 +1,6 @@
 #include "base/files.hpp"
 
+#include "base/disk_use.hpp"
 #include "base/system.hpp"
 
 #include <dirent.h>
@@ -204,6 +205,16 @@ file_status(const Path& path, bool follow_links)
           (status.st_mode & 0111) != 0,
           static_cast<uint64_t>(status.st_mtim.tv_sec) * 1'000'000'000
             + static_cast<uint64_t>(status.st_mtim.tv_nsec)};
+}
+
+std::optional<FileIdentity>
+file_identity(const Path& path)
+{
+  struct stat status = {};
+  if (lstat(path.c_str(), &status) != 0) {
+    return std::nullopt;
+  }
+  return FileIdentity{status.st_dev, status.st_ino, status.st_nlink};
 }
 
 Result<std::vector<DirectoryEntry>>

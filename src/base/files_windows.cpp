@@ -1,5 +1,6 @@
 #include "base/files.hpp"
 
+#include "base/disk_use.hpp"
 #include "base/system.hpp"
 #include "base/windows_api.hpp"
 
@@ -264,6 +265,20 @@ file_status(const Path& path, bool follow_links)
           uint64_t{target.nFileSizeHigh} << 32 | target.nFileSizeLow,
           true,
           ticks(target.ftLastWriteTime)};
+}
+
+std::optional<FileIdentity>
+file_identity(const Path& path)
+{
+  const Handle handle = own_handle(
+    open_handle(path, 0, OPEN_EXISTING, FILE_FLAG_BACKUP_SEMANTICS | FILE_FLAG_OPEN_REPARSE_POINT));
+  BY_HANDLE_FILE_INFORMATION facts = {};
+  if (!handle || GetFileInformationByHandle(handle.get(), &facts) == 0) {
+    return std::nullopt;
+  }
+  return FileIdentity{facts.dwVolumeSerialNumber,
+                      uint64_t{facts.nFileIndexHigh} << 32 | facts.nFileIndexLow,
+                      facts.nNumberOfLinks};
 }
 
 Result<std::vector<DirectoryEntry>>

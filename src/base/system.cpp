@@ -1,5 +1,6 @@
 #include "base/system.hpp"
 
+#include "base/cache_place.hpp"
 #include "base/files.hpp"
 
 #include <atomic>
@@ -48,7 +49,7 @@ Path
 cache_directory()
 {
   if (const auto chosen = environment_variable("OLDFLAME_CACHE"); !chosen.empty()) {
-    return absolute_path(user_path(chosen));
+    return cache_in(absolute_path(user_path(chosen)));
   }
   const auto usual =
     environment_variable(host_os() == Os::windows ? "LOCALAPPDATA" : "XDG_CACHE_HOME");

@@ -1,5 +1,6 @@
 #include "base/temporary_folder.hpp"
 
+#include "base/pattern.hpp"
 #include "base/system.hpp"
 
 #include <atomic>
@@ -17,25 +18,38 @@ lock_beside(const Path& folder)
   return to_path(to_text(folder) + std::string(k_held_ending));
 }
 
+// If a virus scanner still holds a file of it, the lock stays to show a later run whose it is.
+void
+remove_held_folder(const Path& folder)
+{
+  best_effort(remove_tree(folder).and_then([&] { return remove_entry(lock_beside(folder)); }));
+}
+
 } // namespace
+
+bool
+is_temporary_entry(const Path& entry)
+{
+  static const Pattern k_name(R"(^(\d+-\d+)(?:\.lock)?$)");
+  const std::string name = to_text(entry.filename());
+  const std::string_view folder = k_name.group(name);
+  // The lock is made before its folder and removed after it. A user's "2024-01" has none.
+  return !folder.empty() && is_file(lock_beside(entry.parent_path() / to_path(folder)));
+}
 
 void
 remove_abandoned_temporary_folders()
 {
   const Path parent = cache_directory() / "tmp";
   for (const auto& entry : list_directory(parent)) {
-    // OLDFLAME_CACHE may name a folder that has other things in it.
-    if (!is_digit(entry.name.front())) {
+    Path folder = parent / to_path(entry.name);
+    if (!entry.name.ends_with(k_held_ending) || !is_temporary_entry(folder)) {
       continue;
     }
-    Path folder = parent / to_path(entry.name);
-    if (entry.name.ends_with(k_held_ending)) {
-      folder.replace_extension();
-    }
+    folder.replace_extension();
     auto lock = File::open(lock_beside(folder), File::Mode::update);
     if (lock && lock->try_lock()) {
-      best_effort(remove_tree(folder));
-      best_effort(remove_entry(lock_beside(folder)));
+      remove_held_folder(folder);
     }
   }
 }
@@ -53,8 +67,7 @@ TemporaryFolder::TemporaryFolder(TemporaryFolder&& other) noexcept
 TemporaryFolder::~TemporaryFolder()
 {
   if (!m_path.empty()) {
-    best_effort(remove_tree(m_path));
-    best_effort(remove_entry(lock_beside(m_path)));
+    remove_held_folder(m_path);
   }
 }
 
@@ -66,6 +79,9 @@ TemporaryFolder::create()
   best_effort(make_directories(cache_directory() / "tmp"));
   while (true) {
     Path folder = cache_directory() / "tmp" / fmt::format("{}-{}", process_id(), ++count);
+    if (exists_at(folder)) { // it is someone else's
+      continue;
+    }
     auto opened = File::open(lock_beside(folder), File::Mode::update);
     if (!opened) { // as in a container whose home folder is read-only
       std::error_code ignored;

@@ -24,6 +24,9 @@ private:
   Path m_path;
 };
 
+// Whether this entry of the cache's "tmp" is such a folder, or its lock.
+bool is_temporary_entry(const Path& entry);
+
 // Removes the temporary folders that no running oldflame holds.
 void remove_abandoned_temporary_folders();
 

@@ -1,6 +1,7 @@
 #include "apply/cache.hpp"
 #include "base/system.hpp"
 #include "cli/command.hpp"
+#include "cli/history.hpp"
 #include "cli/terminal.hpp"
 
 namespace oldflame {
@@ -13,35 +14,37 @@ run_cache(const Invocation& invocation)
   if (invocation.has_option("--all") && !clears) {
     return bad_input("--all goes with --clear");
   }
-  TRY_ASSIGN(const auto parts,
+  TRY_ASSIGN(const CacheState cache,
              clears ? clear_cache(invocation.has_option("--all"), invocation.progress)
                     : measure_cache());
-  uint64_t kept = 0;
-  uint64_t freed = 0;
   Json listed = Json::array();
   std::vector<Strings> rows;
-  for (const CachePart& part : parts) {
+  for (const CachePart& part : cache.parts) {
     listed.push_back({{"name", part.name}, {"bytes", part.bytes}, {"cleared", part.is_cleared}});
-    if (part.is_cleared) {
-      freed += part.bytes;
-      continue;
+    if (!part.is_cleared) {
+      rows.push_back(
+        {part.name, human_size(part.bytes), part.holds + (part.is_in_use ? " (in use)" : "")});
     }
-    kept += part.bytes;
-    rows.push_back(
-      {part.name, human_size(part.bytes), part.holds + (part.is_in_use ? " (in use)" : "")});
   }
-  std::string text = clears ? fmt::format("Cleared {}. ", human_size(freed)) : "";
-  text += fmt::format(
-    "The cache holds {}, in {}\n{}", human_size(kept), cache_directory(), format_table(rows));
-  if (kept > 0 && !invocation.has_option("--all")) {
+  std::string text = clears ? freed_text(cache.cleared) : "";
+  text += fmt::format("The cache holds {}, in {}\n{}",
+                      human_size(cache.kept.bytes),
+                      cache_directory(),
+                      format_table(rows));
+  text += shared_text(cache.kept);
+  if (cache.kept.bytes > 0 && !invocation.has_option("--all")) {
     text += "\nNo environment needs any of it. ";
     text += clears ? "To remove what took long to make as well:\n    oldflame cache --clear --all\n"
                    : "To remove what can be downloaded again:\n    oldflame cache --clear\n";
   }
-  return Answer{
-    0,
-    text,
-    {{"folder", to_text(cache_directory())}, {"bytes", kept}, {"freed", freed}, {"parts", listed}}};
+  text += "\nWhat a repair has replaced is kept in its environment. To see that there:\n"
+          "    oldflame history\n";
+  return Answer{0,
+                text,
+                {{"folder", to_text(cache_directory())},
+                 {"bytes", cache.kept.bytes},
+                 {"freed", cache.cleared.freed_bytes},
+                 {"parts", listed}}};
 }
 
 } // namespace

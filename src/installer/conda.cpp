@@ -28,6 +28,11 @@ conda_forge_command(const Path& conda, const char* verb, const Path& prefix, con
     conda,
     {verb, "--yes", "--prefix", to_text(prefix), "--override-channels", "--channel", "conda-forge"},
     {{"CONDA_PKGS_DIRS", to_text(cache_directory() / "conda")}}};
+  // With links, an edit in one environment would show in the cache and in all others.
+  for (const std::string client : {"CONDA", "MAMBA"}) {
+    command.environment[client + "_ALWAYS_COPY"] = "true";
+    command.environment[client + "_ALWAYS_SOFTLINK"] = "false";
+  }
   append(command.arguments, specs);
   return command;
 }

@@ -25,6 +25,9 @@ Result<> replace_files(LockedEnvironment& environment,
 // Takes those entries back, but for files that have changed since. Returns the paths put back.
 Result<Strings> undo_replacements(LockedEnvironment& environment);
 
+// The same for those among `entries`, newest first.
+Result<Strings> undo_retargeting(const Path& root, std::span<const JournalEntry> entries);
+
 struct UndoRequest
 {
   Strings pytorch_names;       // these are never kept merely because something needs them

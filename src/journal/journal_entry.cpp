@@ -1,13 +1,14 @@
 #include "journal/journal_entry.hpp"
 
 #include "base/json.hpp"
-#include "python/project_file.hpp"
+#include "base/pattern.hpp"
 #include "python/wheel.hpp"
 
 namespace oldflame {
 namespace {
 
-constexpr int k_entry_format = 2;
+constexpr int k_entry_format = 3;
+constexpr const char* k_undoing_mark = "undoing";
 constexpr std::array k_change_kinds = {"install", "retarget"};
 constexpr std::array k_change_states = {"changing", "done", "undoing"};
 
@@ -25,12 +26,13 @@ enum_field(const Json& json, const char* field, const std::array<const char*, Si
 JournalEntry
 entry_from(const Json& json, const Path& folder)
 {
-  if (json.at("format") != k_entry_format) {
+  if (json.at("format") != 2 && json.at("format") != k_entry_format) {
     malformed("it was written by a newer oldflame than this");
   }
   JournalEntry entry = {.folder = folder,
                         .kind = enum_field<ChangeKind>(json, "kind", k_change_kinds),
                         .state = enum_field<ChangeState>(json, "state", k_change_states),
+                        .time = optional_field<int64_t>(json, "time"),
                         .site_packages = json.at("site_packages"),
                         .packages = json.at("packages"),
                         .records_before = json.at("records_before"),
@@ -38,17 +40,18 @@ entry_from(const Json& json, const Path& folder)
                         .is_open = json.at("open"),
                         .spared = json.at("spared"),
                         .made_folders = json.at("made_folders")};
-  bool is_inside = std::ranges::all_of(entry.made_folders, may_be_journalled);
+  if (exists_at(folder / k_undoing_mark)) {
+    entry.state = ChangeState::undoing;
+  }
   for (const Json& row : json.at("files")) {
     const JournalFile file = {.path = row.at("path"),
                               .saved = row.value("saved", ""),
                               .package = row.value("package", ""),
                               .hash = row.value("hash", "")};
-    is_inside &= may_be_journalled(file.path) && (file.saved.empty() || stays_inside(file.saved));
+    if (!may_be_journalled(file)) {
+      malformed("it names a path outside the environment");
+    }
     entry.files.push_back(file);
-  }
-  if (!is_inside) {
-    malformed("it names a path outside the environment");
   }
   return entry;
 }
@@ -124,6 +127,7 @@ write_entry(const JournalEntry& entry)
   Json json = {{"format", k_entry_format},
                {"kind", k_change_kinds.at(static_cast<size_t>(entry.kind))},
                {"state", k_change_states.at(static_cast<size_t>(entry.state))},
+               {"time", entry.time ? Json(*entry.time) : Json()},
                {"site_packages", entry.site_packages},
                {"packages", entry.packages},
                {"records_before", entry.records_before},
@@ -133,11 +137,19 @@ write_entry(const JournalEntry& entry)
                {"made_folders", entry.made_folders}};
   json["files"] = std::move(files);
   try {
-    return write_file(entry.folder / "record.json", json.dump() + "\n");
+    TRY(write_file(entry.folder / "record.json", json.dump() + "\n"));
+    return remove_entry(entry.folder / k_undoing_mark);
   } catch (const Json::type_error&) {
     return failure("a file that would change has a name that is not UTF-8, so it could not be "
                    "put back. Use --venv with a new folder.");
   }
+}
+
+Result<>
+mark_as_undoing(const Path& folder)
+{
+  TRY(File::open(folder / k_undoing_mark, File::Mode::update));
+  return {};
 }
 
 Result<>
@@ -155,6 +167,23 @@ fingerprint_of(const InstalledPackage& package)
   return sha256_of_file(package.record).map(to_hex);
 }
 
+std::string
+contents_fingerprint_of(const InstalledPackage& package)
+{
+  Strings rows;
+  if (package.record.filename() == "RECORD") {
+    for (const RecordRow& row : parse_record(read_file(package.record).value_or(""))) {
+      const bool is_installers = row.path.starts_with("..") || row.path.ends_with(".pyc")
+                                 || contains(row.path, ".dist-info/");
+      if (row.path.ends_with(".dist-info/METADATA") || !is_installers) {
+        rows.push_back(row.path + "," + row.hash);
+      }
+    }
+  }
+  std::ranges::sort(rows);
+  return rows.empty() ? "" : to_hex(sha256_of(as_bytes(join(rows, "\n"))));
+}
+
 Result<std::string>
 record_hash_of(const Path& file)
 {
@@ -165,19 +194,48 @@ record_hash_of(const Path& file)
 std::string
 path_in_journal(const Path& root, const Path& path)
 {
-  return to_portable_text(path.lexically_relative(root));
+  const Path relative = path.lexically_relative(root);
+  return to_portable_text(relative.empty() ? path : relative); // it may be on another drive
+}
+
+Path
+place_in(const Path& root, const JournalFile& file)
+{
+  return (root / to_path(file.path)).lexically_normal();
+}
+
+Paths
+settings_of(const Path& root, const JournalEntry& entry)
+{
+  Paths files;
+  for (const JournalFile& file : entry.files) {
+    if (file.package.empty() && !file.hash.empty() && !file.path.ends_with("/RECORD")) {
+      files.push_back(place_in(root, file));
+    }
+  }
+  return files;
+}
+
+std::optional<std::string>
+version_in_path(const JournalEntry& entry, const JournalFile& file)
+{
+  static const Pattern k_pip(R"(^[^/-]+(?:-([^/-]+)[^/]*)?\.(?:dist-info|egg[a-z-]*)(?:/|$))");
+  static const Pattern k_conda(R"(^conda-meta/.+-([^-]+)-[^-]+\.json$)");
+  auto found = k_conda.find(file.path);
+  if (file.path.starts_with(entry.site_packages + "/")) {
+    found = k_pip.find(std::string_view(file.path).substr(entry.site_packages.size() + 1));
+  }
+  if (found.empty() || file.package.empty()) {
+    return std::nullopt;
+  }
+  return std::string(found[1]);
 }
 
 bool
-may_be_journalled(const std::string& path)
+may_be_journalled(const JournalFile& file)
 {
-  if (path.empty()) {
-    return false;
-  }
-  const Path whole = to_path(path);
-  return stays_inside(path) || whole.filename() == k_project_file
-         || whole.filename() == k_kept_wheels_folder
-         || (whole.parent_path().filename() == k_kept_wheels_folder && whole.extension() == ".whl");
+  return !file.path.empty() && (file.package.empty() || stays_inside(file.path))
+         && (file.saved.empty() || stays_inside(file.saved));
 }
 
 } // namespace oldflame

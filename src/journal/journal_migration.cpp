@@ -16,7 +16,7 @@ read_old_record(const Path& file)
 {
   TRY_ASSIGN(const std::string text, read_file(file, uint64_t{1} << 30));
   auto json = read_json(text, [](Json parsed) {
-    if (parsed.at("format").get<int>() > 2) {
+    if (parsed.at("format").get<int>() > 3) {
       malformed("it was written by a newer oldflame than this");
     }
     return parsed;

@@ -3,6 +3,7 @@
 #include "archive/zip.hpp"
 #include "base/file_lock.hpp"
 #include "base/json.hpp"
+#include "journal/later_changes.hpp"
 #include "journal/take_back.hpp"
 
 namespace oldflame {
@@ -55,6 +56,30 @@ has_been_used(const Path& root)
          });
 }
 
+// An install that was cut off while it was being checked may have been in use for weeks.
+Result<>
+set_edits_aside(const Path& root, const JournalEntry& entry, Progress& progress)
+{
+  if (entry.kind != ChangeKind::install || entry.state != ChangeState::changing || entry.is_open) {
+    return {};
+  }
+  TRY_ASSIGN(const PackagesByOrigin packages, sort_by_origin(root, entry));
+  TRY_ASSIGN(const EditedFiles edited, find_edited_files(root, entry));
+  Paths files;
+  for (const auto& [file, owners] : edited) {
+    if (std::ranges::any_of(owners, [&](const std::string& name) {
+          return find_package(packages.brought, name) != nullptr;
+        })) {
+      files.push_back(file);
+    }
+  }
+  if (!files.empty()) {
+    TRY_ASSIGN(const Path folder, set_aside(root, files));
+    progress.say(fmt::format("The files that you have edited since are kept in {}", folder));
+  }
+  return {};
+}
+
 } // namespace
 
 bool
@@ -72,12 +97,15 @@ is_interrupted(const Path& root)
 Result<>
 abandon_entry(const Path& root, JournalEntry entry)
 {
-  TRY_ASSIGN(const LaterChanges later, find_later_changes(root, entry, {}));
-  for (const std::string& name : later.changed) {
-    add_once(entry.spared, name);
+  TRY_ASSIGN(const PackagesByOrigin packages, sort_by_origin(root, entry));
+  for (const InstalledPackage& package : packages.later) {
+    if (entry.packages.contains(package.name)) {
+      add_once(entry.spared, package.name);
+    }
   }
   if (entry.state != ChangeState::undoing) { // an undo has chosen these already
-    for (const auto& [name, user] : later.needed) {
+    TRY_ASSIGN(const LaterNeeds needs, find_later_needs(entry, packages, entry.spared, {}));
+    for (const auto& [name, user] : needs.needed) {
       add_once(entry.spared, name);
     }
   }
@@ -147,6 +175,7 @@ LockedEnvironment::recover(Progress& progress)
     if (entry->state == ChangeState::done) {
       continue;
     }
+    TRY(set_edits_aside(m_root, *entry, progress));
     TRY(abandon_entry(m_root, *entry));
     if (entry->state == ChangeState::undoing) {
       progress.say("An earlier undo was cut off, and has now been finished");

@@ -1,94 +1,11 @@
 #include "journal/take_back.hpp"
 
 #include "base/system.hpp"
-#include "python/requirements.hpp"
-#include "python/wheel.hpp"
+#include "journal/conda_history.hpp"
+#include "journal/later_changes.hpp"
 
 namespace oldflame {
 namespace {
-
-// The installed packages, by where they come from.
-struct PackagesByOrigin
-{
-  std::vector<InstalledPackage> earlier; // as they were before the entry
-  std::vector<InstalledPackage> brought; // by the entry
-  std::vector<InstalledPackage> later;
-};
-
-Result<PackagesByOrigin>
-sort_by_origin(const Path& root, const JournalEntry& entry)
-{
-  PackagesByOrigin sorted;
-  if (entry.kind == ChangeKind::retarget) {
-    return sorted;
-  }
-  const Path site_packages = root / to_path(entry.site_packages);
-  TRY(require_readable(root, site_packages));
-  std::set<std::string> paths;
-  for (const JournalFile& file : entry.files) {
-    paths.insert(file.path);
-  }
-  for (InstalledPackage& package : installed_packages(root, site_packages)) {
-    TRY_ASSIGN(const std::string fingerprint, fingerprint_of(package));
-    const bool is_named = entry.packages.contains(package.name);
-    // A .dist-info folder that is only partly moved shows through its METADATA.
-    const bool is_half_moved =
-      package.record == package.metadata && paths.contains(path_in_journal(root, package.record));
-    const bool is_only_retargeted = !is_named && entry.records_after.contains(fingerprint);
-    if (entry.records_before.contains(fingerprint) || is_half_moved || is_only_retargeted) {
-      sorted.earlier.push_back(std::move(package));
-    } else if (is_named && (entry.is_open || entry.records_after.contains(fingerprint))) {
-      sorted.brought.push_back(std::move(package));
-    } else {
-      sorted.later.push_back(std::move(package));
-    }
-  }
-  return sorted;
-}
-
-// Only a file that is newer than the entry is read. One that a later package has written too is
-// not the user's doing.
-Result<bool>
-was_edited(const InstalledPackage& package, const Path& entry_record, const std::set<Path>& shared)
-{
-  if (package.record.filename() != "RECORD") {
-    return false;
-  }
-  const uint64_t installed = file_status(entry_record).modified;
-  TRY_ASSIGN(const std::string text, read_file(package.record));
-  for (const RecordRow& row : parse_record(text)) {
-    const Path file = package.record.parent_path().parent_path() / to_path(row.path);
-    if (row.hash.starts_with("sha256=") && file.extension() != ".pyc"
-        && file_status(file).modified > installed && is_file(file)
-        && !shared.contains(file.lexically_normal())) {
-      TRY_ASSIGN(const std::string hash, record_hash_of(file));
-      if (hash != row.hash) {
-        return true;
-      }
-    }
-  }
-  return false;
-}
-
-// The version of each package that the entry has saved; empty where no .dist-info folder names it.
-std::map<std::string, std::string>
-saved_versions(const JournalEntry& entry)
-{
-  std::map<std::string, std::string> versions;
-  for (const JournalFile& file : entry.files) {
-    if (file.saved.empty() || file.package.empty()) {
-      continue;
-    }
-    const Path info = to_path(file.path).parent_path();
-    const std::string stem = to_text(info.stem());
-    if (info.extension() == ".dist-info") {
-      versions[file.package] = stem.substr(stem.find('-') + 1);
-    } else if (info.filename() == "conda-meta" || contains(file.path, ".egg")) {
-      versions.emplace(file.package, "");
-    }
-  }
-  return versions;
-}
 
 // Undoing a later install brings these back, so an earlier entry has to keep its own for then.
 Result<std::set<std::string>>
@@ -142,13 +59,8 @@ public:
   Result<TakenBack>
   carry_out()
   {
-    // From here on the entry lists only what is to be done, and what stays in it afterwards.
     const JournalEntry afterwards = remainder();
-    m_entry.state = ChangeState::undoing;
-    m_entry.files = m_to_undo;
-    append(m_entry.files, m_staying);
-    TRY(write_entry(m_entry));
-
+    TRY(mark_entry());
     TRY(remove_files());
     for (const JournalFile& file : m_to_undo) {
       const Path saved = m_entry.folder / to_path(file.saved);
@@ -159,6 +71,9 @@ public:
           m_result.restored_files.push_back(file.path);
         }
       }
+    }
+    if (m_conda_history) {
+      TRY(write_file(m_root / to_path(k_conda_history), *m_conda_history));
     }
     if (m_staying.empty()) {
       TRY(discard_entry(m_entry.folder));
@@ -172,7 +87,24 @@ private:
   Path
   place_of(const JournalFile& file) const
   {
-    return (m_root / to_path(file.path)).lexically_normal();
+    return place_in(m_root, file);
+  }
+
+  // From here on the entry lists only what is to be done, and what stays in it afterwards.
+  Result<>
+  mark_entry()
+  {
+    const bool was_done = m_entry.state == ChangeState::done;
+    m_entry.state = ChangeState::undoing;
+    m_entry.files = m_to_undo;
+    append(m_entry.files, m_staying);
+    auto written = write_entry(m_entry);
+    // On a full disk the record stays as it is. The next run takes back any that is not done, and
+    // works out the same steps from it, unless the user's choice of what to spare would be lost.
+    if (written || !was_done) {
+      return {};
+    }
+    return m_entry.spared.empty() ? mark_as_undoing(m_entry.folder) : written;
   }
 
   Result<>
@@ -189,7 +121,9 @@ private:
       }
       return {};
     }
-    if (protected_files.contains(place)) {
+    // Outside the environment, only a file that still holds what oldflame wrote is touched.
+    const bool is_unproven = !is_within(place, m_root) && file.hash.empty() && exists_at(place);
+    if (protected_files.contains(place) || is_unproven) {
       return {};
     }
     if (!file.saved.empty() && !exists_at(m_entry.folder / to_path(file.saved))) {
@@ -201,13 +135,22 @@ private:
       m_to_undo.push_back(file); // it has not been moved yet, or is back already
       return {};
     }
-    if (!file.hash.empty() && is_file(place)) {
+    if (file.path == k_conda_history && !file.saved.empty() && is_file(place)) {
+      TRY_ASSIGN(const std::string before, read_file(m_entry.folder / to_path(file.saved)));
+      TRY_ASSIGN(const std::string now, read_file(place));
+      if (std::string rest = without_own_conda_history(before, now); rest != before) {
+        m_conda_history = std::move(rest);
+        return {};
+      }
+    }
+    const bool is_setting = file.package.empty() && !file.hash.empty();
+    if (is_setting && is_file(place)) {
       TRY_ASSIGN(const std::string hash, record_hash_of(place));
       if (hash != file.hash) {
         m_result.edited_files.push_back(file.path);
         return {};
       }
-    } else if (!file.hash.empty() && was_done) {
+    } else if (is_setting && was_done) {
       return {}; // it has been removed since
     }
     TRY(require_not_loaded(place));
@@ -258,6 +201,10 @@ private:
         unwanted.push_back(file);
       }
     }
+    // A package's record goes last, since it may be all that tells a later run of its files.
+    std::stable_partition(unwanted.begin(), unwanted.end(), [](const Path& file) {
+      return file.filename() != "RECORD" && file.parent_path().filename() != "conda-meta";
+    });
     for (const Path& file : unwanted) {
       if (file_status(file, false).kind != FileKind::directory) {
         TRY(remove_entry(file));
@@ -303,56 +250,11 @@ private:
   std::set<Path> m_listed;
   std::vector<JournalFile> m_to_undo;
   std::vector<JournalFile> m_staying;
+  std::optional<std::string> m_conda_history; // if it has lines of the user's to keep
   TakenBack m_result;
 };
 
 } // namespace
-
-Result<LaterChanges>
-find_later_changes(const Path& root, const JournalEntry& entry, const Strings& never_spared)
-{
-  TRY_ASSIGN(const PackagesByOrigin packages, sort_by_origin(root, entry));
-  LaterChanges found;
-  std::vector<InstalledPackage> staying = packages.later;
-  std::set<Path> later_files;
-  for (const InstalledPackage& package : packages.later) {
-    TRY_ASSIGN(const Paths files, package.files());
-    later_files.insert(files.begin(), files.end());
-    if (entry.packages.contains(package.name)) {
-      add_once(found.changed, package.name);
-    }
-  }
-  for (const InstalledPackage& package : packages.brought) {
-    TRY_ASSIGN(const bool is_edited,
-               was_edited(package, entry.folder / "record.json", later_files));
-    if (is_edited && entry.state == ChangeState::done) {
-      add_once(found.changed, package.name);
-      staying.push_back(package);
-    }
-  }
-  const auto saved = saved_versions(entry);
-  for (size_t next = 0; next < staying.size(); ++next) {
-    const InstalledPackage package = staying[next];
-    TRY_ASSIGN(const auto requirements, requirements_of(package));
-    for (const Requirement& requirement : requirements) {
-      const std::string& name = requirement.name;
-      const InstalledPackage* brought = find_package(packages.brought, name);
-      if (brought == nullptr || requirement.applies({}) == false || has(found.changed, name)
-          || found.needed.contains(name)) {
-        continue;
-      }
-      const auto earlier = saved.find(name);
-      if (earlier == saved.end() && !has(never_spared, name)) {
-        found.needed[name] = package.name;
-        staying.push_back(*brought);
-      } else if (earlier == saved.end() || !requirement.allows(earlier->second)) {
-        add_once(found.broken,
-                 fmt::format("{} {} needs {}", package.name, package.version, requirement.text()));
-      }
-    }
-  }
-  return found;
-}
 
 Result<TakenBack>
 take_back(const Path& root, JournalEntry entry)

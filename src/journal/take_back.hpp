@@ -6,23 +6,6 @@
 
 namespace oldflame {
 
-// What has happened to an entry's packages since it was made.
-struct LaterChanges
-{
-  // Replaced by another version, or edited. Undoing would lose that.
-  Strings changed;
-
-  // Added by the entry, and needed by a package that stays: the name, and that package.
-  std::map<std::string, std::string> needed;
-
-  // "flask 3.0 needs jinja2>=3.1", where what undoing puts back would not do.
-  Strings broken;
-};
-
-// `never_spared` are packages that undoing is about, so that a need for one counts as `broken`.
-Result<LaterChanges>
-find_later_changes(const Path& root, const JournalEntry& entry, const Strings& never_spared);
-
 struct TakenBack
 {
   Strings restored_files; // of no package

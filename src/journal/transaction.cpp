@@ -1,12 +1,18 @@
 #include "journal/transaction.hpp"
 
+#include "base/disk_use.hpp"
 #include "base/system.hpp"
 #include "journal/take_back.hpp"
+
+#include <ctime>
 
 namespace oldflame {
 
 Transaction::Transaction(LockedEnvironment& environment, ChangeKind kind, const Path& site_packages)
-  : m_root(environment.root()), m_entry{.folder = next_entry_folder(m_root), .kind = kind}
+  : m_root(environment.root()),
+    m_staging(environment.staging_folder()), m_entry{.folder = next_entry_folder(m_root),
+                                                     .kind = kind,
+                                                     .time = std::time(nullptr)}
 {
   if (!site_packages.empty()) {
     m_entry.site_packages = path_in_journal(m_root, site_packages);
@@ -37,9 +43,10 @@ Transaction::note_packages_after()
   for (const auto& package : installed_packages(m_root, m_root / to_path(m_entry.site_packages))) {
     if (m_entry.packages.contains(package.name)) {
       TRY_ASSIGN(std::string fingerprint, fingerprint_of(package));
-      m_entry.records_after.insert(std::move(fingerprint));
+      m_entry.records_after.insert({fingerprint, contents_fingerprint_of(package)});
     }
   }
+  m_entry.records_after.erase("");
   return {};
 }
 
@@ -50,13 +57,13 @@ Transaction::list_file(const Path& path, const std::string& package)
   if (const auto known = m_rows.find(file.path); known != m_rows.end()) {
     return std::pair(known->second, false);
   }
-  if (!may_be_journalled(file.path)) {
+  if (!may_be_journalled(file)) {
     return failure("{} is outside {}, so a change to it could not be undone", path, m_root);
   }
   const FileKind kind = file_status(path, false).kind;
   if (kind != FileKind::missing && kind != FileKind::directory) {
     TRY(require_not_loaded(path));
-    file.saved = fmt::format("files/{}", m_entry.files.size());
+    file.saved = fmt::format("files/{}", m_saved_count++);
   }
   // Folders in site-packages are removed whenever they are empty, and need no listing.
   if (kind == FileKind::missing && !file.path.starts_with(m_entry.site_packages + "/")) {
@@ -97,10 +104,13 @@ Transaction::apply(const std::vector<FileChange>& changes)
       if (!change.package.empty()) {
         m_entry.packages.insert(change.package);
       }
-      if (!is_removal && file.package.empty()) {
-        TRY_ASSIGN(file.hash, change.hash.empty() ? record_hash_of(change.staged) : change.hash);
+      const bool is_record = change.path.filename() == "RECORD";
+      file.hash = change.hash;
+      if (!is_removal && file.hash.empty()
+          && (change.package.empty() || file.package.empty() || is_record)) {
+        TRY_ASSIGN(file.hash, record_hash_of(change.staged));
       }
-      if (!is_removal && change.path.filename() == "RECORD") {
+      if (!is_removal && is_record) {
         TRY_ASSIGN(const Digest digest, sha256_of_file(change.staged));
         m_entry.records_after.insert(to_hex(digest));
       }
@@ -183,6 +193,7 @@ Transaction::open_for(const Strings& packages, const Paths& files, const Paths& 
 Result<>
 Transaction::close()
 {
+  const Paths spare_copies = forget_untouched_files();
   for (const auto& package : installed_packages(m_root, m_root / to_path(m_entry.site_packages))) {
     TRY_ASSIGN(const std::string fingerprint, fingerprint_of(package));
     if (m_entry.records_before.contains(fingerprint)) {
@@ -208,7 +219,36 @@ Transaction::close()
   }
   TRY(note_packages_after());
   m_entry.is_open = false;
-  return write_entry(m_entry);
+  TRY(write_entry(m_entry));
+  for (const Path& copy : spare_copies) {
+    TRY(remove_entry(copy));
+  }
+  return {};
+}
+
+// Or else undoing would write over what the user makes of them later. Returns their saved copies.
+Paths
+Transaction::forget_untouched_files()
+{
+  Paths copies;
+  std::vector<JournalFile> touched;
+  m_rows.clear();
+  for (JournalFile& file : m_entry.files) {
+    const Path place = place_in(m_root, file);
+    const Path saved = m_entry.folder / to_path(file.saved);
+    if (file.package.empty() && file.saved.empty() && !exists_at(place)) {
+      continue;
+    }
+    if (file.package.empty() && !file.saved.empty()
+        && file_identity(place) == file_identity(saved)) {
+      copies.push_back(saved);
+      continue;
+    }
+    m_rows[file.path] = touched.size();
+    touched.push_back(std::move(file));
+  }
+  m_entry.files = std::move(touched);
+  return copies;
 }
 
 Result<>
@@ -238,6 +278,12 @@ Transaction::roll_back()
     return remove_tree(m_entry.folder);
   }
   return abandon_entry(m_root, entries.back());
+}
+
+const Path&
+Transaction::staging_folder() const
+{
+  return m_staging;
 }
 
 bool

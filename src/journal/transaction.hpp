@@ -9,7 +9,7 @@ struct FileChange
   Path path;
   Path staged = {};         // the file that is moved there; if empty, `path` is removed
   std::string package = {}; // that it comes or goes with
-  std::string hash = {};    // of `staged`, if it is of no package; worked out where empty
+  std::string hash = {};    // of `staged`, if no package's record has it; worked out if need be
 };
 
 // A change to an environment that can be taken back. Each step is written into the journal before
@@ -42,15 +42,21 @@ public:
 
   bool has_changes() const;
 
+  // As LockedEnvironment's.
+  const Path& staging_folder() const;
+
 private:
   Result<> note_packages_before();
   Result<> note_packages_after();
+  Paths forget_untouched_files();
   // The entry's row for the path, and whether it is new.
   Result<std::pair<size_t, bool>> list_file(const Path& path, const std::string& package);
 
   Path m_root;
+  Path m_staging;
   JournalEntry m_entry;
   std::map<std::string, size_t> m_rows; // by path
+  size_t m_saved_count = 0;
   bool m_is_written = false;
 };
 

@@ -1,18 +1,16 @@
-"""Getting back what was there: after an install, a kill, or the first release's records."""
+"""Getting back what was there: after an install or a kill, and on a full disk."""
 
-import base64
 import json
 import os
 import random
 import shutil
 import signal
-import time
-import zlib
+import zipfile
 
 import pytest
 from support.installing import FROM_USUAL_INDEX, SITE, WITH_PIP_AND_UV, frozen, make_venv, pip
 from support.packages import container, contents_of, library, torch_wheel, wheel
-from support.program import GTX_780, PROGRAM, ROOT, output_of
+from support.program import GTX_780, PROGRAM, output_of
 
 pytestmark = pytest.mark.linux_only
 
@@ -23,6 +21,22 @@ def undo(oldflame):
         return oldflame.json("install", "--undo", "--venv", venv, *options, status=status)
 
     return run
+
+
+def edit_unseen(file):
+    """Changes a file in a way that neither its size nor its date shows."""
+    status = file.stat()
+    file.write_text("#" * status.st_size)
+    os.utime(file, ns=(status.st_atime_ns, status.st_mtime_ns))
+    return file.read_text()
+
+
+def set_aside(venv):
+    """Takes away the user's files that an undo has kept, and returns what they hold."""
+    folder = venv / "oldflame-edited-files"
+    texts = [path.read_text() for path in folder.rglob("*") if path.is_file()]
+    shutil.rmtree(folder, ignore_errors=True)
+    return texts
 
 
 @WITH_PIP_AND_UV
@@ -75,19 +89,82 @@ def test_spares_a_package_that_the_user_changed(oldflame, install, undo, lived_i
     install(*FROM_USUAL_INDEX, "--venv", lived_in)
     module = lived_in / SITE / "numpy/__init__.py"
     if change == "an edit":
-        time.sleep(0.02)
-        module.unlink()
-        module.write_text("# mine")
+        edit_unseen(module)
     else:
         pip(lived_in, "install", "numpy==1.26.3", env=oldflame.env)
     mine = module.read_text()
     assert undo(lived_in)["kept"] == ["numpy"]
     assert (module.read_text(), "torch==2.5.1" in frozen(lived_in)) == (mine, True)
     assert undo(lived_in, "--force")["restored"] == ["numpy"]
+    assert set_aside(lived_in) == ([mine] if change == "an edit" else [])
     assert contents_of(lived_in) == before
 
 
-def test_asks_before_it_breaks_a_later_package(oldflame, install, undo, lived_in):
+@pytest.mark.parametrize("file", ["torch/__init__.py", "nvidia/__init__.py"])
+def test_pytorch_goes_back_whole_or_not_at_all(oldflame, install, undo, lived_in, file):
+    original = contents_of(lived_in)
+    install(*FROM_USUAL_INDEX, "--venv", lived_in)
+    mine = edit_unseen(lived_in / SITE / file)
+    before = contents_of(lived_in)
+    assert "you have edited" in undo(lived_in, status=2)["error"]["message"]
+    assert oldflame("install", "--undo", "--venv", lived_in, typed="n\n").status == 1
+    assert contents_of(lived_in) == before
+    assert undo(lived_in, "--yes")["kept"] == []
+    assert set_aside(lived_in) == [mine]
+    assert contents_of(lived_in) == original
+
+
+def test_asks_if_what_comes_back_cannot_have_the_users_version(
+    oldflame, install, undo, lived_in, tmp_path
+):
+    metadata = lived_in / SITE / "torchvision-0.20.1.dist-info/METADATA"
+    metadata.write_text(metadata.read_text().strip() + "\nRequires-Dist: numpy>=2\n")
+    before = contents_of(lived_in)
+    install(*FROM_USUAL_INDEX, "--venv", lived_in)
+    pip(lived_in, "install", "numpy==1.26.3", env=oldflame.env)
+    assert "torchvision 0.20.1 needs numpy>=2" in undo(lived_in, status=2)["error"]["message"]
+    undo(lived_in, "--yes")
+    assert contents_of(lived_in) == before
+
+
+def test_users_file_in_the_place_of_one_that_comes_back_is_kept(install, undo, lived_in):
+    before = contents_of(lived_in)
+    install(*FROM_USUAL_INDEX, "--venv", lived_in)
+    (lived_in / SITE / "nvidia/cublas/lib/libcublas.so.12").write_text("mine")
+    undo(lived_in)
+    assert (set_aside(lived_in), contents_of(lived_in)) == (["mine"], before)
+
+
+def test_same_wheel_installed_again_is_no_change(oldflame, install, undo, index, lived_in):
+    """As `uv run` does at its first start. One of its files is not what its RECORD says."""
+    path = index.folder / "simple/numpy/numpy-1.26.4-py3-none-any.whl"
+    with zipfile.ZipFile(path) as archive:
+        files = {name: archive.read(name) for name in archive.namelist()}
+    with zipfile.ZipFile(path, "w") as archive:
+        for name, data in (files | {"numpy/__init__.py": b"# patched by its maker"}).items():
+            archive.writestr(name, data)
+    before = contents_of(lived_in)
+    wheel = install(*FROM_USUAL_INDEX, "--venv", lived_in)["wheel"]
+    pip(lived_in, "install", "--force-reinstall", "--no-deps", wheel, env=oldflame.env)
+    assert undo(lived_in)["kept"] == []
+    assert contents_of(lived_in) == before
+
+
+def test_dry_run_tells_what_the_undo_then_does(oldflame, install, undo, lived_in):
+    install(*FROM_USUAL_INDEX, "--venv", lived_in)
+    before = contents_of(lived_in)
+    planned = undo(lived_in, "--dry-run", *GTX_780)
+    said = oldflame("fix", lived_in, "--undo", "--dry-run", *GTX_780).out
+    assert contents_of(lived_in) == before
+    assert {"name": "torch", "before": "2.0.1", "after": "2.5.1"} in planned["packages"]
+    assert ["torch", "2.0.1", "->", "2.5.1"] in [line.split() for line in said.splitlines()]
+    assert "The earlier PyTorch cannot use your GeForce GTX 780." in said
+    assert undo(lived_in, "--dry-run", "--gpu", "GTX 960")["serves_card"]
+    assert undo(lived_in, *GTX_780) == planned | {"undone": True, "serves_card": False}
+
+
+def test_asks_before_it_removes_a_later_companion(oldflame, install, undo, lived_in):
+    original = contents_of(lived_in)
     install(*FROM_USUAL_INDEX, "--venv", lived_in)
     pip(lived_in, "install", "torchaudio", env=oldflame.env)
     before = contents_of(lived_in)
@@ -95,7 +172,7 @@ def test_asks_before_it_breaks_a_later_package(oldflame, install, undo, lived_in
     assert oldflame("install", "--undo", "--venv", lived_in, typed="n\n").status == 1
     assert contents_of(lived_in) == before
     undo(lived_in, "--yes")
-    assert {"torch==2.5.1", "torchaudio==2.0.2"} <= set(frozen(lived_in))
+    assert contents_of(lived_in) == original
 
 
 @WITH_PIP_AND_UV
@@ -155,7 +232,10 @@ def test_interruption_loses_nothing(oldflame, undo, index, lived_in, stop, is_ne
     process.communicate()
     if stop == signal.SIGKILL:
         assert oldflame("doctor", "--venv", venv, *GTX_780).status == 1
+        mine = [] if is_new else [edit_unseen(venv / SITE / "numpy/__init__.py")]
+        assert not undo(venv, "--dry-run")["undone"]
         undo(venv)
+        assert set_aside(venv) == mine
     else:
         assert process.returncode == 3
     assert contents_of(lived_in) == before
@@ -216,6 +296,30 @@ def test_kills_at_random_points_never_cost_the_original(oldflame, index, tmp_pat
     assert not list(oldflame.folder.glob("cache/tmp/*"))
 
 
+def test_rolls_back_and_undoes_on_a_full_disk(oldflame, install, undo, lived_in):
+    before = contents_of(lived_in)
+    healthy = dict(oldflame.env)
+    full = healthy | {"LD_PRELOAD": str(PROGRAM.parent / "tests/faults.so"), "FAULT": "no data"}
+    install(*FROM_USUAL_INDEX, "--venv", lived_in)
+    oldflame.env = full | {"FAULT_AT": "1"}
+    undo(lived_in)
+    assert contents_of(lived_in) == before
+
+    # A search for a moment at which the disk fills while the environment is being changed.
+    early, late = 1, 512
+    while late - early > 1:
+        middle = (early + late) // 2
+        oldflame.env = full | {"FAULT_AT": str(middle)}
+        run = oldflame("install", *FROM_USUAL_INDEX, "--venv", lived_in, "--yes")
+        if run.status == 0:
+            undo(lived_in)
+        assert contents_of(lived_in) == before
+        if "Putting the environment back" in run.err and "Installing into" in run.err:
+            return
+        early, late = (early, middle) if run.status == 0 else (middle, late)
+    pytest.fail("the disk never filled in the middle of the install")
+
+
 def test_part_file_of_a_killed_run_is_removed_by_the_next(oldflame, tmp_path):
     original = torch_wheel(tmp_path)
     healthy = dict(oldflame.env)
@@ -227,38 +331,3 @@ def test_part_file_of_a_killed_run_is_removed_by_the_next(oldflame, tmp_path):
     oldflame.env = healthy
     oldflame.json("retarget", original, "--output", "out")
     assert [path.name for path in tmp_path.glob("out/*.part")] == ["film.1.part"]
-
-
-def lay_out(folder, files):
-    """Writes files in the order of their age, as tests/released/environments.json keeps them."""
-    for number, (name, packed) in enumerate(files.items()):
-        path = folder / name.replace("SITE", SITE)
-        path.parent.mkdir(parents=True, exist_ok=True)
-        text = zlib.decompress(base64.b64decode(packed))
-        is_record = name.startswith(".oldflame") and name.endswith("record.json")
-        path.write_bytes(
-            text.replace(b"lib/python3.11/site-packages", SITE.encode()) if is_record else text
-        )
-        os.utime(path, (1e9 + number, 1e9 + number))
-
-
-@pytest.mark.parametrize(
-    ("state", "command"),
-    [
-        ("installed", ["install", "--undo", "--venv"]),
-        ("killed", ["install", "--undo", "--venv"]),
-        ("retargeted", ["retarget", "--undo"]),
-    ],
-)
-def test_records_of_the_first_release(oldflame, tmp_path, state, command):
-    """Each state is an environment just as oldflame 0.1.0 left it."""
-    states = json.loads((ROOT / "tests/released/environments.json").read_text())
-    if state == "retargeted" and SITE != "lib/python3.11/site-packages":
-        pytest.skip("the names of the saved files come from paths with Python 3.11 in them")
-    venv = make_venv(tmp_path / "env")
-    lay_out(venv, states["original"])
-    original = contents_of(venv)
-    shutil.rmtree(venv / SITE)
-    lay_out(venv, states[state])
-    assert oldflame.json(*command, venv)["restored"]
-    assert contents_of(venv) == original

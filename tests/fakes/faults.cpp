@@ -1,6 +1,6 @@
 // Preloaded into the program, this makes the Nth call that changes a file fail. FAULT_AT is N.
-// FAULT is "kill", or "full" for a disk that is full from then on. The programs that it starts,
-// such as pip, are left alone.
+// FAULT is "kill", "full" for a disk that is full from then on, or "no data" for one that still has
+// room for names. The programs that it starts, such as pip, are left alone.
 
 #include <dlfcn.h>
 #include <sys/types.h>
@@ -20,10 +20,11 @@ call_or_fail(const char* name, bool needs_room, Arguments... arguments)
   static std::atomic<long> calls = 0;
   static const bool is_target = std::string_view(program_invocation_short_name) == "oldflame";
   if (is_target && ++calls >= std::strtol(std::getenv("FAULT_AT"), nullptr, 10)) {
-    if (std::string_view(std::getenv("FAULT")) == "kill") {
+    const std::string_view fault = std::getenv("FAULT");
+    if (fault == "kill") {
       static_cast<void>(std::raise(SIGKILL));
     }
-    if (needs_room) {
+    if (fault == "full" ? needs_room : std::string_view(name) == "pwrite") {
       errno = ENOSPC;
       return -1;
     }
