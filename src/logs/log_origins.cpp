@@ -46,6 +46,7 @@ OriginReader::take(const TextLine& line)
   // Python's own frames, also with a forum's curly quotes; IPython's two forms; and rich's.
   static const Pattern k_frame(
     R"re(File (?:"|\xe2\x80\x9c)([^"]+?\.pyx?)(?:"|\xe2\x80\x9d), line \d|File (\S+\.pyx?):\d+, in |^(\S+\.py) in \w+\(|(\S+\.py):\d+ in )re");
+  static const Pattern k_exception(R"(^[\w.]*(?:Error|Exception|Fail|Failed)\b)");
   const std::string_view text = line.text;
   if (contains(text, "most recent call")) {
     m_is_open = false;
@@ -63,9 +64,14 @@ OriginReader::take(const TextLine& line)
     const auto groups = k_frame.find(text);
     for (size_t index = 1; index < groups.size(); ++index) {
       if (!groups[index].empty()) {
-        take_frame(groups[index], line.number);
+        take_frame(groups[index], line);
       }
     }
+  }
+  if (is_in_traceback(line.number) && k_exception.is_in(text)) {
+    m_origins.tracebacks.back().exception = trim(text.substr(0, k_longest_logged_path));
+    m_origins.tracebacks.back().exception_line = line.number;
+    m_is_open = false;
   }
   if (line.may_be_wrapped && m_wrapped.size() < k_longest_logged_path
       && text.find_first_of("/\\") != std::string_view::npos) {
@@ -82,12 +88,6 @@ OriginReader::is_in_traceback(uint64_t number) const
   return m_is_open && number <= m_origins.tracebacks.back().last_line + k_most_lines_between_frames;
 }
 
-void
-OriginReader::end_traceback()
-{
-  m_is_open = false;
-}
-
 LogOrigins
 OriginReader::finish()
 {
@@ -102,6 +102,7 @@ OriginReader::take_environment(std::string_view text)
     R"(\b(([A-Za-z]:[\\/][^:"*?<>|]*?)(?:[\\/]+[Ll]ib)?[\\/]+site-packages)[\\/]+(\w+)[\\/.])");
   static const Pattern k_linux(
     R"((?:^|[ "'(=:\[]|\xe2\x80\x9c)((/[^"':]*?)/lib(?:64)?/python[\d.]+t?/(?:site|dist)-packages)/(\w+)[/.])");
+  static const Pattern k_for_a_build(R"(pip-build-env|[\\/]builds-v\d[\\/])");
   auto groups = k_windows.find(text);
   if (groups.empty()) {
     groups = k_linux.find(text);
@@ -112,7 +113,7 @@ OriginReader::take_environment(std::string_view text)
   const std::string prefix = usable_path(groups[2]);
   auto& known = m_origins.environments;
   auto found = std::ranges::find(known, prefix, &LoggedEnvironment::prefix);
-  if (found == known.end() && !prefix.empty() && !contains(prefix, "pip-build-env")
+  if (found == known.end() && !prefix.empty() && !k_for_a_build.is_in(prefix)
       && known.size() < k_most_environments) {
     found = known.insert(found, {prefix, usable_path(groups[1])});
   }
@@ -142,7 +143,7 @@ OriginReader::take_interpreter(std::string_view text)
 }
 
 void
-OriginReader::take_frame(std::string_view path, uint64_t number)
+OriginReader::take_frame(std::string_view path, const TextLine& line)
 {
   constexpr size_t k_most_tracebacks = 2000;
   static const Pattern k_full_path(R"(^(?:[A-Za-z]:)?[\\/][^\\/])");
@@ -157,19 +158,23 @@ OriginReader::take_frame(std::string_view path, uint64_t number)
   }
 
   auto& all = m_origins.tracebacks;
-  if (!is_in_traceback(number)) {
+  if (!is_in_traceback(line.number)) {
     m_is_open = all.size() < k_most_tracebacks;
     if (!m_is_open) {
       return;
     }
-    all.push_back({.first_line = number, .last_line = number, .innermost = ""});
+    all.push_back({.first_line = line.number, .innermost = ""});
   }
   Traceback& traceback = all.back();
-  traceback.last_line = number;
+  traceback.last_line = line.number;
+  traceback.last_frame = file;
   if (!only_passes_on(file) && (!m_is_reversed || traceback.innermost.empty())) {
     traceback.innermost = file;
   }
   if (!package.empty() && package != "torch" && (!m_is_reversed || traceback.caller.empty())) {
+    const bool is_importing = contains(line.text, "<module>");
+    traceback.is_at_import =
+      is_importing || (traceback.is_at_import && traceback.caller == package);
     traceback.caller = package;
   }
 }

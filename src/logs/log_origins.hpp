@@ -19,6 +19,13 @@ struct Traceback
 
   // The last installed package, other than PyTorch, that the call went through.
   std::string caller = {};
+
+  std::string last_frame = {}; // like `innermost`, but whichever it is
+  bool is_at_import = false;   // `caller` was being imported
+
+  // The line that ends it, where that names an exception.
+  std::string exception = {};
+  uint64_t exception_line = 0;
 };
 
 // Paths are spelt as in the log, which may be from another system.
@@ -47,18 +54,13 @@ class OriginReader
 public:
   void take(const TextLine& line);
 
-  // Whether a frame on this line would continue a traceback.
-  bool is_in_traceback(uint64_t number) const;
-
-  // The next frame starts another traceback.
-  void end_traceback();
-
   LogOrigins finish();
 
 private:
+  bool is_in_traceback(uint64_t number) const;
   bool take_environment(std::string_view text);
   void take_interpreter(std::string_view text);
-  void take_frame(std::string_view path, uint64_t number);
+  void take_frame(std::string_view path, const TextLine& line);
 
   LogOrigins m_origins;
   std::string m_wrapped; // the lines before this one, if a console may have broken them

@@ -24,16 +24,13 @@ constexpr std::array<char, 256> k_squeezed = [] {
   return table;
 }();
 
-// Those patterns that do, or do not, start at the start of a line.
 Strings
-patterns_in(const ErrorRules& rules, bool anchored)
+patterns_in(const ErrorRules& rules)
 {
   Strings all;
   const auto add = [&](const Strings& patterns) {
     for (const std::string& pattern : patterns) {
-      if (pattern.starts_with('^') == anchored) {
-        add_once(all, pattern);
-      }
+      add_once(all, pattern);
     }
   };
   for (const auto& fact : rules.facts) {
@@ -50,42 +47,80 @@ patterns_in(const ErrorRules& rules, bool anchored)
   return all;
 }
 
+// What is looked for in a whole window, to tell whether `pattern` is worth trying there: of each
+// alternative the longest piece between gaps like .{0,80}, without anchors. With a gap after a
+// common word, the automaton would need a new state at almost every byte.
+std::string
+clue_of(std::string_view pattern)
+{
+  static const Pattern k_token(R"(^(\\.|\[\^?\]?(?:\\.|[^]\\])*\]|.)(\{(?:\d*,)?\d\d+\}\??)?)");
+  Strings clues = {""};
+  std::string piece;
+  const auto end_piece = [&] {
+    if (piece.size() > clues.back().size()) {
+      clues.back() = piece;
+    }
+    piece.clear();
+  };
+  for (int depth = 0; !pattern.empty();) {
+    const auto token = k_token.find(pattern);
+    pattern.remove_prefix(token.at(0).size());
+    if (depth == 0 && (token[1] == "|" || !token[2].empty())) {
+      end_piece();
+      clues.resize(clues.size() + (token[1] == "|" ? 1 : 0));
+    } else if (token[1] != "^" && token[1] != "$") {
+      piece += token[0];
+    }
+    depth += (token[1] == "(" ? 1 : 0) - (token[1] == ")" ? 1 : 0);
+  }
+  end_piece();
+  return join(clues, "|");
+}
+
+// Asking a regular expression about each line takes several times as long as one pass over the
+// squeezed window. So that pass also looks for these, one of which is in each line that a reader of
+// single lines would take.
+enum Reader : uint8_t
+{
+  k_machine_reader,
+  k_origin_reader,
+  k_error_reader,
+  k_readers
+};
+constexpr std::array<const char*, k_readers> k_reader_words = {
+  R"(geforce|tesla|quadro|titan|[gr]tx|gt\d{3}|nvidia|version|os:|flags:|windows\[|capabilitymajor|mib/)",
+  R"(\.py|-packages|ython|mostrecentcall|error|exception)",
+  R"(error|exception|fatal|fail|critical|(c[12]|lnk[12])\d{3}:|undefinedreference|terminatecalled)"
+  R"(|\[e[]:]|segmentation|coredumped|aborted|killed|with(exit)?(code|status))"};
+
+PatternSet
+window_set(const Strings& patterns)
+{
+  Strings all(k_reader_words.begin(), k_reader_words.end());
+  for (const std::string& pattern : patterns) {
+    all.push_back(pattern.find_first_of("{^$") == std::string::npos ? pattern : clue_of(pattern));
+  }
+  return PatternSet(all);
+}
+
 class Scanner
 {
 public:
   explicit Scanner(const ErrorRules& rules)
-    : m_anywhere(patterns_in(rules, false)), m_anchored(patterns_in(rules, true)),
-      m_anywhere_set(m_anywhere), m_anchored_set(m_anchored)
+    : m_patterns(patterns_in(rules)), m_window_set(window_set(m_patterns))
   {
   }
 
   void
   take(TextLine line)
   {
-    constexpr size_t k_window = size_t{1} << 18;
+    constexpr size_t k_window = size_t{1} << 17;
     constexpr size_t k_most_lines = 8192;
-    constexpr size_t k_most_machine_lines = 300;
     drop_runner_prefix(line);
-    m_origins.take(line);
     const size_t start = squeeze(line);
-    m_lines.push_back({start, m_text.size(), line.text.size(), line.number});
+    m_lines.push_back(
+      {start, m_text.size(), line.text.size(), line.number, line.continues, line.may_be_wrapped});
     m_text += line.text;
-    const auto squeezed = std::string_view(m_squeezed).substr(start);
-    if (squeezed.size() < k_longest_quote) {
-      match(m_anchored_set, m_anchored, squeezed);
-    }
-    if (m_scan.machine_lines.size() < k_most_machine_lines && m_about_machine.is_in(line.text)) {
-      add_once(m_scan.machine_lines, std::string(line.text.substr(0, k_longest_quote)));
-    }
-    if (m_origins.is_in_traceback(line.number) && m_exception.is_in(line.text)) {
-      m_origins.end_traceback();
-    }
-    if (std::exchange(m_error_goes_on, false)) {
-      m_scan.first_error->line.append(" ").append(trim(line.text.substr(0, k_longest_quote)));
-    } else if (!m_scan.first_error && is_real_error(line.text)) {
-      m_scan.first_error = {std::string(trim(line.text.substr(0, k_longest_quote))), line.number};
-      m_error_goes_on = m_scan.first_error->line.ends_with(':'); // as CMake's do
-    }
     if (m_text.size() > k_window || m_lines.size() > k_most_lines) {
       match_window(false);
     }
@@ -115,6 +150,8 @@ private:
     size_t text_start;
     size_t text_size;
     uint64_t number;
+    bool continues;
+    bool may_be_wrapped;
   };
 
   // What Docker Compose and vLLM's workers put in front of each line would come between the words
@@ -123,9 +160,9 @@ private:
   drop_runner_prefix(TextLine& line)
   {
     constexpr size_t k_most_services = 8;
-    const auto start = line.text.substr(0, 64);
     if (line.continues
-        || !(start.starts_with('(') || contains(start, " |") || contains(start, "] "))) {
+        || !(line.text.starts_with('(') || line.text.starts_with("ERROR ")
+             || line.text.substr(0, 64).find('|') != std::string_view::npos)) {
       return;
     }
     if (const auto groups = m_runner_prefix.find(line.text); !groups.empty()) {
@@ -140,44 +177,77 @@ private:
   size_t
   squeeze(const TextLine& line)
   {
-    size_t start = m_squeezed.size();
+    const size_t before = m_squeezed.size();
     bool is_apart = !std::exchange(m_may_be_wrapped, line.may_be_wrapped);
+    bool follows_digit = before > 0 && is_digit(m_squeezed.back());
+    // One '~' stands for at least one byte that was dropped, or for the line break.
+    m_squeezed.resize(before + line.text.size() + 1);
+    char* end = m_squeezed.data() + before;
     for (const char c : line.text) {
       const char kept = k_squeezed[static_cast<uint8_t>(c)];
-      if (kept != 0 && is_apart && is_digit(kept) && !m_squeezed.empty()
-          && is_digit(m_squeezed.back())) {
-        start += start == m_squeezed.size() ? 1U : 0U;
-        m_squeezed += '~';
+      const bool is_number = kept >= '0' && kept <= '9';
+      if (is_number && is_apart && follows_digit) [[unlikely]] {
+        *end++ = '~';
       }
       is_apart = kept == 0;
-      if (kept != 0) {
-        m_squeezed += kept;
-      }
+      follows_digit = is_apart ? follows_digit : is_number;
+      *end = kept;
+      end += is_apart ? 0 : 1;
     }
-    return start;
+    m_squeezed.resize(static_cast<size_t>(end - m_squeezed.data()));
+    return before + (m_squeezed[before] == '~' ? 1 : 0);
   }
 
   // A match that ends after `limit` may be cut short, and is left for the next window.
-  void
-  match(const PatternSet& set,
-        const Strings& patterns,
-        std::string_view text,
-        size_t limit = SIZE_MAX)
+  bool
+  keep_match(const std::string& pattern, std::string_view text, size_t limit)
   {
-    for (const int index : set.find(text)) {
-      const std::string& pattern = patterns[static_cast<size_t>(index)];
-      const auto groups = m_scan.matches.contains(pattern) ? std::vector<std::string_view>()
-                                                           : Pattern(pattern).find(text);
-      if (groups.empty()) {
-        continue;
+    const auto groups = m_compiled.try_emplace(pattern, pattern).first->second.find(text);
+    if (groups.empty()) {
+      return false;
+    }
+    const auto start = static_cast<size_t>(groups[0].data() - m_squeezed.data());
+    if (start + groups[0].size() <= limit) {
+      LogMatch& found = m_scan.matches[pattern] = quote(start, start + groups[0].size());
+      Strings values(groups.begin() + 1, groups.end());
+      std::erase(values, "");
+      found.value = join(values, ".");
+    }
+    return true;
+  }
+
+  void
+  match_single_lines(const std::string& pattern)
+  {
+    for (size_t index = m_read; index < m_lines.size(); ++index) {
+      const size_t end =
+        index + 1 < m_lines.size() ? m_lines[index + 1].squeezed_start : m_squeezed.size();
+      auto text = std::string_view(m_squeezed).substr(0, end).substr(m_lines[index].squeezed_start);
+      text.remove_suffix(text.ends_with('~') ? 1 : 0);
+      if (text.size() < k_longest_quote && keep_match(pattern, text, SIZE_MAX)) {
+        return;
       }
-      const auto start = static_cast<size_t>(groups[0].data() - m_squeezed.data());
-      if (start + groups[0].size() <= limit) {
-        LogMatch& found = m_scan.matches[pattern] = quote(start, start + groups[0].size());
-        Strings values(groups.begin() + 1, groups.end());
-        std::erase(values, "");
-        found.value = join(values, ".");
-      }
+    }
+  }
+
+  void
+  read_line(const Line& line, const std::array<bool, k_readers>& readers)
+  {
+    constexpr size_t k_most_machine_lines = 300;
+    const auto text = std::string_view(m_text).substr(line.text_start, line.text_size);
+    const auto quoted = text.substr(0, k_longest_quote);
+    if (readers[k_origin_reader]) {
+      m_origins.take({text, line.continues, line.number, line.may_be_wrapped});
+    }
+    if (readers[k_machine_reader] && m_scan.machine_lines.size() < k_most_machine_lines
+        && m_about_machine.is_in(text)) {
+      add_once(m_scan.machine_lines, std::string(quoted));
+    }
+    if (std::exchange(m_error_goes_on, false)) {
+      m_scan.first_error->line.append(" ").append(trim(quoted));
+    } else if (readers[k_error_reader] && !m_scan.first_error && is_real_error(text)) {
+      m_scan.first_error = {std::string(trim(quoted)), line.number};
+      m_error_goes_on = m_scan.first_error->line.ends_with(':'); // as CMake's do
     }
   }
 
@@ -230,7 +300,26 @@ private:
       return;
     }
     const size_t size = m_squeezed.size();
-    match(m_anywhere_set, m_anywhere, m_squeezed, is_last || size < k_overlap ? size : size - 16);
+    std::array<bool, k_readers> readers = {};
+    for (const int found : m_window_set.find(m_squeezed)) {
+      const auto index = static_cast<size_t>(found);
+      if (index < k_readers) {
+        readers.at(index) = true;
+        continue;
+      }
+      const std::string& pattern = m_patterns[index - k_readers];
+      if (m_scan.matches.contains(pattern)) {
+        continue;
+      }
+      if (pattern.starts_with('^')) {
+        match_single_lines(pattern);
+      } else {
+        keep_match(pattern, m_squeezed, is_last || size < k_overlap ? size : size - 16);
+      }
+    }
+    for (; m_read < m_lines.size(); ++m_read) {
+      read_line(m_lines[m_read], readers);
+    }
     auto kept = m_lines.end() - 1;
     while (kept != m_lines.begin() && m_text.size() - kept->text_start < k_overlap
            && m_lines.end() - kept < 64) {
@@ -244,22 +333,22 @@ private:
       line.squeezed_start -= first.squeezed_start;
       line.text_start -= first.text_start;
     }
+    m_read = m_lines.size();
   }
 
-  Strings m_anywhere;
-  Strings m_anchored;
-  PatternSet m_anywhere_set;
-  PatternSet m_anchored_set;
+  Strings m_patterns;
+  PatternSet m_window_set; // the readers' words, then the patterns' clues
+  std::map<std::string, Pattern> m_compiled;
   Pattern m_about_machine = Pattern(
     R"(GeForce|Tesla|Quadro|TITAN|[GR]TX|\bGT ?\d{3}|NVIDIA|(?i:driver version)|^(?:OS|Flags|PyTorch version|Python version):|Windows \[|Capability Major|MiB /)");
   Pattern m_runner_prefix = Pattern(
     R"(^(?:([a-z][a-z0-9_.-]*(?:[_-][a-z0-9]+ +|  +))\|(?: |$)|\(\w+ pid=\d+\) |ERROR \d\d-\d\d \d\d:\d\d:\d\d \S+\] )+ *)");
-  Pattern m_exception = Pattern(R"(^[\w.]*(?:Error|Exception|Fail)\b)");
   OriginReader m_origins;
   Strings m_services;
   std::string m_squeezed;
   std::string m_text;
   std::vector<Line> m_lines;
+  size_t m_read = 0; // how many of them were in the window before
   bool m_may_be_wrapped = false;
   bool m_error_goes_on = false;
   LogScan m_scan;

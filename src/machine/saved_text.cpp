@@ -4,6 +4,8 @@
 #include "base/files.hpp"
 #include "base/pattern.hpp"
 
+#include <cstring>
+
 namespace oldflame {
 namespace {
 
@@ -29,7 +31,48 @@ public:
   void
   feed(std::string_view text)
   {
-    constexpr size_t k_longest = 4096;
+    while (!text.empty()) {
+      const size_t end = std::min(text.find('\n'), text.size() - 1) + 1;
+      std::string_view line = text.substr(0, end - 1);
+      line.remove_suffix(line.ends_with('\r') ? 1 : 0);
+      if (m_line.empty() && text[end - 1] == '\n' && is_plain(line)) {
+        pass_on(line, false);
+        ++m_number;
+      } else {
+        gather(text.substr(0, end));
+      }
+      text.remove_prefix(end);
+    }
+  }
+
+  void
+  finish_line(bool goes_on)
+  {
+    remove_escapes();
+    pass_on(m_line, goes_on);
+    m_line.clear();
+  }
+
+private:
+  static constexpr size_t k_longest = 4096;
+
+  // Whether it is all printable ASCII, as most lines are. Those need no copy.
+  static bool
+  is_plain(std::string_view line)
+  {
+    constexpr uint64_t k_each = 0x0101'0101'0101'0101;
+    uint64_t odd = 0; // the top bit of a byte is set by one from 0x80 on, or below a space
+    for (size_t at = 0; at < line.size() && line.size() >= 8; at += 8) {
+      uint64_t bytes = 0;
+      std::memcpy(&bytes, line.data() + std::min(at, line.size() - 8), 8);
+      odd |= bytes | (bytes - k_each * ' ');
+    }
+    return (odd & k_each * 0x80) == 0 && line.size() >= 8 && line.size() < k_longest;
+  }
+
+  void
+  gather(std::string_view text)
+  {
     for (const char c : text) {
       if (c == '\n' || c == '\r') {
         finish_line(false);
@@ -45,32 +88,43 @@ public:
     }
   }
 
+  // Each prefix but indentation has one of these marks early on, and most lines have none.
+  static bool
+  may_have_prefix(std::string_view line)
+  {
+    constexpr size_t k_reach = 16;
+    const auto is_mark = [](char c) {
+      return c == ':' || c == '>' || c == '.' || c == ';' || static_cast<int8_t>(c) < 0;
+    };
+    return std::ranges::any_of(line.substr(0, k_reach), is_mark)
+           && (line[0] < 'a' || line[0] > 'z');
+  }
+
   void
-  finish_line(bool goes_on)
+  pass_on(std::string_view line, bool goes_on)
   {
     constexpr size_t k_narrowest_console = 40;
-    remove_escapes();
-    if (m_line.empty()) {
+    if (line.empty()) {
       m_is_continuation = m_is_continuation && goes_on;
       return;
     }
-    std::string_view text = m_line;
-    // No prefix starts with a small letter, and most lines do.
-    if (!m_is_continuation && (text[0] < 'a' || text[0] > 'z')) {
+    std::string_view text = line;
+    while (!m_is_continuation && (text.starts_with(' ') || text.starts_with('\t'))) {
+      text.remove_prefix(1);
+    }
+    if (!m_is_continuation && may_have_prefix(text)) {
       if (const auto prefix = m_prefix.find(text); !prefix.empty()) {
         text.remove_prefix(prefix[0].size());
       }
     }
-    m_widest = std::max({m_widest, m_line.size(), k_narrowest_console});
+    m_widest = std::max({m_widest, line.size(), k_narrowest_console});
     m_take({.text = text,
             .continues = m_is_continuation,
             .number = m_number,
-            .may_be_wrapped = goes_on || m_line.size() == m_widest});
+            .may_be_wrapped = goes_on || line.size() == m_widest});
     m_is_continuation = goes_on;
-    m_line.clear();
   }
 
-private:
   void
   remove_escapes()
   {
