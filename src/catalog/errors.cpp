@@ -26,13 +26,12 @@ patterns_of(Row& row, std::string_view key, const PatternSets& sets)
   Strings patterns;
   for (std::string& pattern : lines_of(row, key)) {
     std::erase(pattern, ' ');
-    if (pattern.starts_with('@') && !sets.contains(pattern.substr(1))) {
-      row.reject(fmt::format("there is no set {}", pattern));
-    }
-    if (pattern.starts_with('@')) {
-      append(patterns, sets.at(pattern.substr(1)));
-    } else {
+    if (!pattern.starts_with('@')) {
       patterns.push_back(std::move(pattern));
+    } else if (const auto set = sets.find(pattern.substr(1)); set != sets.end()) {
+      append(patterns, set->second);
+    } else {
+      row.reject_dangling(fmt::format("there is no set {}", pattern));
     }
   }
   return patterns;
@@ -40,10 +39,19 @@ patterns_of(Row& row, std::string_view key, const PatternSets& sets)
 
 // Files without `command` fields have their commands among the sentences.
 Phrase
-phrase_of(Row& row, std::string_view key, std::string_view command_key)
+phrase_of(Row& row, std::string_view key, const std::string& prefix = "")
 {
   static const Pattern k_command(R"(^(?:\{[?!]\w+\} )*oldflame )");
-  Phrase phrase = {.commands = lines_of(row, command_key)};
+  static const Pattern k_remedy(
+    R"(^(?:\{[?!][^}]+\} )*(?:torch(?: \S+)?|adapt \S+|(?:install|remove) .+|set \w+=\S*|flag -.+)$)");
+  Phrase phrase = {.commands = lines_of(row, prefix + "command"),
+                   .remedies = lines_of(row, prefix + "remedy")};
+  for (const std::string& line : phrase.remedies) {
+    if (!k_remedy.is_in(line)) {
+      row.reject(fmt::format(
+        "'{}' is no remedy: one starts with torch, install, remove, adapt, set or flag", line));
+    }
+  }
   for (std::string& line : lines_of(row, key)) {
     if (k_command.is_in(line)) {
       phrase.commands.push_back(std::move(line));
@@ -60,7 +68,10 @@ read_error_rule(Row& row, const PatternSets& sets, ptrdiff_t preferred, ErrorRul
 {
   ErrorRule rule = {
     .cause = row.text("cause"),
+    .problem = row.optional_text("problem"),
     .patterns = patterns_of(row, "patterns", sets),
+    .raised_in = row.words("raised_in"),
+    .raises = row.words("raises"),
     .also = patterns_of(row, "also", sets),
     .unless = patterns_of(row, "unless", sets),
     .card = row.spec("card"),
@@ -69,29 +80,26 @@ read_error_rule(Row& row, const PatternSets& sets, ptrdiff_t preferred, ErrorRul
     .when = row.words("when"),
     .is_symptom = row.flag("symptom"),
     .summary = {.sentences = lines_of(row, "summary")},
-    .fix = phrase_of(row, "fix", "command"),
+    .fix = phrase_of(row, "fix"),
   };
-  if (rule.patterns.empty()) {
+  if (!row.has_field("patterns") && rule.raised_in.empty() && rule.problem.empty()) {
     row.reject("it has no 'patterns'");
   }
-  auto first = std::ranges::find(
-    rules.rules.begin() + preferred, rules.rules.end(), rule.cause, &ErrorRule::cause);
+  row.optional_text("source");
+  const auto has_texts = [&](const ErrorRule& other) {
+    return other.cause == rule.cause && other.problem.empty();
+  };
+  auto first = std::ranges::find_if(rules.rules.begin() + preferred, rules.rules.end(), has_texts);
   if (first == rules.rules.end()) {
-    first = std::ranges::find(rules.rules, rule.cause, &ErrorRule::cause);
+    first = std::ranges::find_if(rules.rules, has_texts);
   }
-  if (first == rules.rules.end()) {
-    row.text("source");
-    if (!row.has_field("summary") || !row.has_field("fix")) {
-      row.reject("the first rule of a cause needs a 'summary' and a 'fix'");
-    }
-  } else {
-    row.optional_text("source");
-    if (!row.has_field("summary")) {
-      rule.summary = first->summary;
-    }
-    if (!row.has_field("fix")) {
-      rule.fix = first->fix;
-    }
+  if (rule.problem.empty() && first != rules.rules.end()) {
+    rule.summary = row.has_field("summary") ? rule.summary : first->summary;
+    rule.fix = row.has_field("fix") ? rule.fix : first->fix;
+  } else if (rule.problem.empty()
+             && !(row.has_field("source") && row.has_field("summary") && row.has_field("fix"))) {
+    row.reject_dangling("the first rule of a cause needs a 'source', a 'summary' and a 'fix'");
+    return;
   }
   rules.rules.push_back(std::move(rule));
 }
@@ -112,7 +120,7 @@ read_logged_program(Row& row, const PatternSets& sets, const Phrases& general)
   for (const auto& phrase : general) {
     const std::string& name = phrase.first;
     if (row.has_field(name)) {
-      program.advice[name] = phrase_of(row, name, name + "_command");
+      program.advice[name] = phrase_of(row, name, name + "_");
     }
   }
   return program;
@@ -130,8 +138,7 @@ read_error_tables(Row& file, PatternSets& sets, ptrdiff_t preferred, ErrorRules&
   each("facts", [&](Row& row) {
     rules.facts.emplace_back(row.text("name"), patterns_of(row, "patterns", sets));
   });
-  each("phrases",
-       [&](Row& row) { rules.phrases[row.text("name")] = phrase_of(row, "text", "command"); });
+  each("phrases", [&](Row& row) { rules.phrases[row.text("name")] = phrase_of(row, "text"); });
   each("libraries",
        [&](Row& row) { rules.libraries.push_back(read_logged_program(row, sets, rules.phrases)); });
   each("applications", [&](Row& row) {
@@ -148,8 +155,15 @@ load_error_rules(const DataFiles& files)
   return catching([&] {
     ErrorRules rules;
     PatternSets sets;
-    Row::read("errors.toml", files("errors.toml"), [&](Row& file) {
+    // A user's copy of this file may be from before some of the parts.
+    Strings parts;
+    const DataFile list = files("errors.toml");
+    Row::read("errors.toml", list.built_in, [&](Row& file) { parts = file.words("parts"); });
+    Row::read("errors.toml", list, [&](Row& file) {
       for (const std::string& name : file.words("parts")) {
+        add_once(parts, name);
+      }
+      for (const std::string& name : parts) {
         Row::read(name, files(name), [&](Row& part) { read_error_tables(part, sets, 0, rules); });
       }
       // Its own rules may use all that the parts define, and are tried before theirs.

@@ -2,16 +2,17 @@
 
 #include "catalog/load.hpp"
 
-// The typed view of data/errors*.toml, which docs/explain.md describes, and of data/features.toml.
+// The typed view of data/errors*.toml, which docs/catalog.md describes, and of data/features.toml.
 
 namespace oldflame {
 
-// Sentences with {names} to fill in, and the commands that may go with them. Of the commands, the
-// first whose names are all known is used.
+// Sentences with {names} to fill in, and the commands and remedies that may go with them. Of the
+// commands, the first whose names are all known is used.
 struct Phrase
 {
   Strings sentences = {};
   Strings commands = {};
+  Strings remedies = {}; // "install numpy<2", "adapt compile"; any one of them cures
 };
 
 using Phrases = std::map<std::string, Phrase, std::less<>>;
@@ -19,7 +20,10 @@ using Phrases = std::map<std::string, Phrase, std::less<>>;
 struct ErrorRule
 {
   std::string cause;
+  std::string problem; // the cause that `doctor` must have found too, if any
   Strings patterns;
+  Strings raised_in; // globs, for the last frame of a traceback, whatever its message
+  Strings raises;    // the exceptions that count there
   Strings also;
   Strings unless;
   VersionSpec card;

@@ -1,8 +1,10 @@
 #include "base/files.hpp"
 #include "cli/shared_options.hpp"
 #include "cli/terminal.hpp"
-#include "diagnose/explain.hpp"
+#include "explain/explain.hpp"
+#include "explain/log_situation.hpp"
 #include "machine/machine_file.hpp"
+#include "repair/advice.hpp"
 
 namespace oldflame {
 namespace {
@@ -10,14 +12,17 @@ namespace {
 std::string
 quoted_line(const LogMatch& match)
 {
-  return wrap(fmt::format("  line {}: ", match.number), match.line);
+  return match.line.empty() ? "" : wrap(fmt::format("  line {}: ", match.number), match.line);
 }
 
 std::string
-finding_text(const LogFinding& finding, bool is_first)
+log_finding_text(const LogFinding& finding, bool is_first)
 {
   std::string text = is_first ? wrap("", finding.summary) : "\n" + wrap("Also: ", finding.summary);
-  text += quoted_line(finding.where) + "\n" + wrap("", finding.fix);
+  text += quoted_line(finding.where);
+  if (!finding.fix.empty()) {
+    text += "\n" + wrap("", finding.fix);
+  }
   if (!finding.command.empty()) {
     text += fmt::format("    {}\n", finding.command);
   }
@@ -25,15 +30,16 @@ finding_text(const LogFinding& finding, bool is_first)
 }
 
 Json
-finding_json(const LogFinding& finding)
+log_finding_json(const LogFinding& finding)
 {
   return {{"cause", finding.cause},
-          {"line", finding.where.line},
-          {"line_number", finding.where.number},
+          {"line", or_null(finding.where.line)},
+          {"line_number", finding.where.line.empty() ? Json() : Json(finding.where.number)},
           {"summary", finding.summary},
           {"fix", trim(finding.fix + "\n" + finding.command)},
           {"command", or_null(finding.command)},
-          {"library", or_null(finding.library)}};
+          {"library", or_null(finding.library)},
+          {"remedy", remedy_json(finding.remedy)}};
 }
 
 bool
@@ -45,60 +51,71 @@ is_named_like_a_log(std::string_view text)
                                 [&](const char* ending) { return name.ends_with(ending); });
 }
 
-// What is no file is the message itself, unless it looks like a file's name gone wrong.
-Result<Explanation>
-explain_argument(const Invocation& invocation, const LogContext& context)
+Result<Answer>
+run_explain(const Invocation& invocation)
 {
+  const Catalog& catalog = invocation.catalog;
+  TRY_ASSIGN(const Request request, read_request(invocation));
   const Strings words = invocation.all("FILE");
   const std::string text = join(words, " ");
   const Path path = user_path(text);
   if (words.size() > 1 && is_file(user_path(words[0])) && is_file(user_path(words[1]))) {
     return bad_input("explain reads one log at a time, and {} were named", words.size());
   }
-  if (text == "-" || file_status(path).kind != FileKind::missing || is_named_like_a_log(text)) {
-    return explain_log(invocation.catalog, path, context);
-  }
-  TRY_ASSIGN(Explanation explanation, explain_text(invocation.catalog, text, context));
-  if (explanation.findings.empty() && !explanation.first_error) {
+  // What is no file is the message itself, unless it looks like a file's name gone wrong.
+  const bool is_message =
+    text != "-" && file_status(path).kind == FileKind::missing && !is_named_like_a_log(text);
+  TRY_ASSIGN(const Log log, is_message ? read_message(text) : read_log(path));
+
+  Machine here;
+  here.os = host_os();
+  Strings notes;
+  TRY_ASSIGN(const Situation situation,
+             situation_of(catalog,
+                          log,
+                          description_of(invocation),
+                          whereabouts_to_read(invocation, "explain", here),
+                          notes));
+  const Path file = !is_message && text != "-" && is_file(path) ? absolute_path(path) : Path();
+  TRY_ASSIGN(const Explanation explanation, explain(catalog, situation, log, request, file));
+  const auto& error = log.scan.first_error;
+  if (is_message && explanation.findings.empty() && !error) {
     if (tokens(text).size() < 2) {
-      return explain_log(invocation.catalog, path, context);
+      TRY(read_log(path));
     }
     return bad_input("'{}' is neither a file nor an error message that oldflame knows. Save all "
                      "that the program printed in a file, and name that.",
                      lines(text).front().substr(0, 80));
   }
-  return explanation;
-}
-
-Result<Answer>
-run_explain(const Invocation& invocation)
-{
-  LogContext context = {.machine = description_of(invocation),
-                        .environment = invocation.path("--venv").value_or(Path())};
-  TRY_ASSIGN(context.request, read_request(invocation));
-  TRY_ASSIGN(const Explanation explanation, explain_argument(invocation, context));
-  const auto& error = explanation.first_error;
-  const Site& site = explanation.site;
+  const Site& site = situation.site;
   Answer answer = {
     .status = explanation.findings.empty() && error ? 1 : 0,
     .text = "",
     .json = {
       {"findings", Json::array()},
       {"first_error", error ? Json{{"line", error->line}, {"line_number", error->number}} : Json()},
-      {"machine", machine_to_json(invocation.catalog, explanation.machine)},
+      {"machine", machine_to_json(catalog, situation.machine)},
       {"place",
        {{"kind", site_id(site.kind)},
         {"folder", or_null(site.folder)},
         {"application", or_null(site.application)}}},
-      {"notes", explanation.notes}}};
+      {"notes", notes}}};
   for (const LogFinding& finding : explanation.findings) {
-    answer.text += finding_text(finding, answer.text.empty());
-    answer.json["findings"].push_back(finding_json(finding));
+    answer.text += log_finding_text(finding, answer.text.empty());
+    answer.json["findings"].push_back(log_finding_json(finding));
   }
   if (!explanation.findings.empty()) {
-    for (const std::string& note : explanation.notes) {
+    for (const std::string& note : notes) {
       answer.text += "\n" + wrap("", note);
     }
+  } else if (error && log.facts.holds("compiler_error")) {
+    answer.text =
+      wrap("",
+           "A compiler stopped, for no cause that oldflame knows. No setting of the "
+           "running program helps: it takes another version of the source, of the "
+           "compiler or of CUDA. The first error is:")
+      + quoted_line(*error)
+      + "\nThis shows which compiler and CUDA go together:\n    oldflame build --dry-run\n";
   } else if (error) {
     answer.text = "No cause that oldflame knows is in this log. Its first error is:\n"
                   + quoted_line(*error)

@@ -361,40 +361,12 @@ shows_cause(const ErrorRules& rules, const LogScan& scan, std::string_view cause
 {
   const auto holds_unknown = [](const std::string& test) { return Facts().holds(test); };
   return std::ranges::any_of(rules.rules, [&](const ErrorRule& rule) {
-    return rule.cause == cause && rule.card.empty() && std::ranges::all_of(rule.when, holds_unknown)
+    return rule.cause == cause && rule.problem.empty() && rule.card.empty()
+           && std::ranges::all_of(rule.when, holds_unknown)
            && earliest_match(scan, rule.patterns) != nullptr
            && (rule.also.empty() || earliest_match(scan, rule.also) != nullptr)
            && earliest_match(scan, rule.unless) == nullptr;
   });
-}
-
-CauseTest::CauseTest(const Strings& patterns) : m_patterns(patterns)
-{
-}
-
-Result<CauseTest>
-CauseTest::load(std::string_view cause)
-{
-  TRY_ASSIGN(const ErrorRules rules, load_error_rules());
-  Strings patterns;
-  for (const ErrorRule& rule : rules.rules) {
-    if (rule.cause == cause) {
-      append(patterns, rule.patterns);
-    }
-  }
-  return catching([&] { return CauseTest(patterns); });
-}
-
-bool
-CauseTest::is_in(std::string_view line) const
-{
-  std::string squeezed;
-  for (const char c : line) {
-    if (const char kept = k_squeezed[static_cast<uint8_t>(c)]; kept != 0) {
-      squeezed += kept;
-    }
-  }
-  return !m_patterns.find(squeezed).empty();
 }
 
 bool

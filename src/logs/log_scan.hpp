@@ -41,21 +41,6 @@ const LogMatch* earliest_match(const LogScan& scan, const Strings& patterns);
 // Whether a rule of that cause fits which needs nothing to be known of the machine or the program.
 bool shows_cause(const ErrorRules& rules, const LogScan& scan, std::string_view cause);
 
-// Tells whether one line, by itself, is in a wording of a cause. It is for watching a program as it
-// runs, so the rules' other conditions do not count.
-class CauseTest
-{
-public:
-  static Result<CauseTest> load(std::string_view cause);
-
-  bool is_in(std::string_view line) const;
-
-private:
-  explicit CauseTest(const Strings& patterns);
-
-  PatternSet m_patterns;
-};
-
 // Whether a line states an error, and not merely that something before it failed.
 bool is_real_error(std::string_view line);
 

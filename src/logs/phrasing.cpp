@@ -14,25 +14,35 @@ public:
   Advice
   paragraph(const Phrase& phrase)
   {
-    Strings sentences;
-    std::string command;
+    Advice whole;
+    for (const std::string& pattern : phrase.remedies) {
+      if (const auto filled = sentence(pattern)) {
+        whole.remedies.push_back(filled->text);
+      }
+    }
     for (const std::string& pattern : phrase.sentences) {
-      if (auto filled = sentence(pattern)) {
-        sentences.push_back(std::move(filled->text));
-        if (command.empty()) {
-          command = std::move(filled->command);
-        }
+      if (const auto filled = sentence(pattern)) {
+        whole.text += whole.text.empty() || filled->text.empty() ? "" : " ";
+        add(*filled, whole);
       }
     }
     for (const std::string& pattern : phrase.commands) {
-      if (auto filled = sentence(pattern); filled && command.empty()) {
-        command = std::move(filled->text);
+      if (const auto filled = sentence(pattern); filled && whole.command.empty()) {
+        whole.command = filled->text;
       }
     }
-    return {join(sentences, " "), command};
+    return whole;
   }
 
 private:
+  static void
+  add(const Advice& part, Advice& whole)
+  {
+    whole.text += part.text;
+    whole.command = whole.command.empty() ? part.command : whole.command;
+    append(whole.remedies, part.remedies);
+  }
+
   // Nothing if the sentence does not apply.
   std::optional<Advice>
   sentence(std::string_view pattern)
@@ -54,10 +64,7 @@ private:
       if (!value) {
         return std::nullopt;
       }
-      filled.text += value->text;
-      if (filled.command.empty()) {
-        filled.command = value->command;
-      }
+      add(*value, filled);
     }
     filled.text = std::string(trim(filled.text.append(pattern)));
     return filled;
@@ -79,7 +86,7 @@ private:
       m_open.push_back(&found->second);
       Advice filled = paragraph(found->second);
       m_open.pop_back();
-      if (!filled.text.empty()) {
+      if (!filled.text.empty() || !filled.remedies.empty()) {
         return filled;
       }
     }
@@ -94,9 +101,15 @@ private:
 } // namespace
 
 void
-Facts::set(const std::string& name, std::string text, std::string command)
+Facts::set(const std::string& name, Advice advice)
 {
-  m_known[name] = {std::move(text), std::move(command)};
+  m_known[name] = std::move(advice);
+}
+
+void
+Facts::set(const std::string& name, std::string text)
+{
+  set(name, Advice{std::move(text)});
 }
 
 void

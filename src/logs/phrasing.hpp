@@ -2,7 +2,7 @@
 
 #include "catalog/errors.hpp"
 
-// Filling in the sentences of data/errors*.toml. docs/explain.md has their syntax.
+// Filling in the sentences of data/errors*.toml. docs/catalog.md has their syntax.
 
 namespace oldflame {
 
@@ -11,14 +11,16 @@ struct Advice
 {
   std::string text = {};
   std::string command = {};
+  Strings remedies = {}; // as the rules write them
 };
 
 // What is known, by the names that the sentences use. What is unknown is absent.
 class Facts
 {
 public:
-  // A sentence that prints the fact gets its command too.
-  void set(const std::string& name, std::string text = "yes", std::string command = "");
+  // A sentence that prints the fact gets its command and remedies too.
+  void set(const std::string& name, Advice advice);
+  void set(const std::string& name, std::string text = "yes");
   void forget(const std::string& name);
 
   // Null if it is unknown.

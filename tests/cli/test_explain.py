@@ -7,6 +7,7 @@ from support.program import ROOT
 
 WORDINGS = tomllib.loads((ROOT / "tests/cli/wordings.toml").read_text(encoding="utf-8"))
 WHOLE_LOGS = tomllib.loads((ROOT / "tests/cli/whole_logs.toml").read_text(encoding="utf-8"))
+REPORTS = tomllib.loads((ROOT / "tests/cli/reports.toml").read_text(encoding="utf-8"))
 TOO_OLD = """loading the model, für Zoë
 C:\\Users\\Zoe\\env\\lib\\site-packages\\torch\\cuda\\__init__.py:123: UserWarning:
     Found GPU0 NVIDIA GeForce GTX 780 Ti which is of cuda capability 3.5.
@@ -67,14 +68,17 @@ def explain(oldflame):
 @pytest.mark.linux_only
 def test_every_cause_in_each_wording(explain):
     parts = [tomllib.loads(part.read_text()) for part in ROOT.glob("data/errors-*.toml")]
+    wrong = {}
     assert set(WORDINGS) == {rule["cause"] for part in parts for rule in part.get("rules", [])}
     for cause, logs in WORDINGS.items():
         for log in logs:
             card, _, rest = log.partition("\n")
             text, options = (rest, ["--gpu", card[1:]]) if log[0] == "@" else (log, [])
             findings = explain(wrapped(80)(text), *options)["findings"]
-            assert [finding["cause"] for finding in findings] == [cause], log
-            assert findings[0]["summary"] and findings[0]["fix"], log
+            if [finding["cause"] for finding in findings] != [cause]:
+                wrong[log] = [finding["cause"] for finding in findings]
+            assert all(finding["summary"] and finding["fix"] for finding in findings), log
+    assert wrong == {}
 
 
 @pytest.mark.parametrize("name", WHOLE_LOGS)
@@ -89,6 +93,16 @@ def test_whole_log(explain, name):
     assert re.fullmatch(case.get("command", ".*"), first["command"] or "")
     assert [wanted for wanted in case.get("says", []) if not re.search(wanted, text)] == []
     assert [wrong for wrong in ["torch-env", *case.get("never", [])] if wrong in text] == []
+
+
+@pytest.mark.linux_only
+@pytest.mark.parametrize("name", REPORTS)
+def test_public_report(explain, name):
+    report = REPORTS[name]
+    first = explain(report["log"], *report.get("options", []))["findings"][0]
+    assert first["cause"] == report["cause"]
+    text = f"{first['summary']} {first['fix']}"
+    assert [said for said in report.get("says", []) if not re.search(said, text, re.I)] == []
 
 
 @pytest.mark.parametrize(("system", "can_go_on"), [("windows", False), ("linux", True)])

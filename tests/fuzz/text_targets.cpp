@@ -5,7 +5,8 @@
 #include "catalog/errors.hpp"
 #include "catalog/gpu_names.hpp"
 #include "compile/watcher.hpp"
-#include "diagnose/explain.hpp"
+#include "explain/explain.hpp"
+#include "explain/log_situation.hpp"
 #include "fuzz/targets.hpp"
 #include "index/index_list.hpp"
 #include "machine/description.hpp"
@@ -24,8 +25,11 @@ fuzz_log(Bytes input)
     watcher.read(trim(line));
   }
 
-  or_throw(
-    explain_log(catalog(), saved(input, "input.log"), LogContext{.machine = {.gpus = {"6.1"}}}));
+  const Log log = or_throw(read_log(saved(input, "input.log")));
+  Strings notes;
+  const Situation situation =
+    or_throw(situation_of(catalog(), log, {.gpus = {"6.1"}}, {.is_elsewhere = true}, notes));
+  or_throw(explain(catalog(), situation, log, {}, {}));
 }
 
 // Pasted reports and machine files.

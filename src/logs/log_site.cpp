@@ -1,4 +1,4 @@
-#include "diagnose/log_site.hpp"
+#include "logs/log_site.hpp"
 
 #include "base/pattern.hpp"
 
@@ -109,8 +109,13 @@ library_marked_in(const ErrorRules& rules, std::string_view squeezed)
 } // namespace
 
 const Program*
-application_in(const ErrorRules& rules, const LogScan& scan)
+application_in(const ErrorRules& rules, const LogScan& scan, std::string_view program)
 {
+  for (const Program& application : rules.applications) {
+    if (fits_any(replace_all(to_lower(program), " ", "-"), application.folders)) {
+      return &application;
+    }
+  }
   for (const Program& application : rules.applications) {
     if (earliest_match(scan, application.marks) != nullptr) {
       return &application;
@@ -165,6 +170,22 @@ site_in(const LogScan& scan, const Facts& facts, const Program* application, Os 
   return site;
 }
 
+std::optional<LogMatch>
+exception_for(const ErrorRule& rule, const LogScan& scan)
+{
+  static const Pattern k_in_packages(R"((?:.*-packages/)?(.*))");
+  static const Pattern k_name(R"(^(?:\w+\.)*(\w+))");
+  for (const Traceback& traceback : scan.origins.tracebacks) {
+    if (!rule.raised_in.empty() && !traceback.exception.empty()
+        && (fits_any(k_in_packages.group(traceback.innermost), rule.raised_in)
+            || fits_any(k_in_packages.group(traceback.last_frame), rule.raised_in))
+        && (rule.raises.empty() || fits_any(k_name.group(traceback.exception), rule.raises))) {
+      return LogMatch{traceback.exception, traceback.exception_line};
+    }
+  }
+  return std::nullopt;
+}
+
 Culprit
 culprit_of(const ErrorRules& rules,
            const LogScan& scan,
@@ -174,7 +195,7 @@ culprit_of(const ErrorRules& rules,
   const Traceback* before = traceback_before(scan.origins, match.number);
   const Traceback* traceback =
     before != nullptr ? before : traceback_after(scan.origins, match.number);
-  Culprit culprit = {.caller = traceback == nullptr ? "" : traceback->caller};
+  Culprit culprit = {.traceback = traceback};
   // PyTorch's wording is also that of every package built on it, so it counts last.
   const Program* marked = library_marked_in(rules, match.squeezed);
   const Program* nearby = library_marked_in(rules, match.surroundings);
