@@ -157,6 +157,9 @@ def test_a_folder_beside_the_program_is_found(oldflame, overlay):
         for library in PROGRAM.parent.glob("*.dll"):
             shutil.copy(library, home)
     assert best(oldflame, *PASCAL) == ("official", "7.0.0", "12.6")
+    run = oldflame("plan", *PASCAL, "--json")
+    assert run.json["catalog_folder"].endswith("oldflame-data")
+    assert f"amended by {run.json['catalog_folder']}" in run.err
     (home / "oldflame-data/catalog.toml").unlink()
     assert "needs a file catalog.toml" in oldflame("plan", *PASCAL).err
 
