@@ -1,5 +1,8 @@
 #pragma once
 
+#include "base/version.hpp"
+
+#include <optional>
 #include <string>
 
 namespace oldflame {
@@ -14,6 +17,10 @@ enum class Blame
   transform,   // the card or its driver cannot take what would be made for it
   requirement, // the application's requirements rule this release out
   application, // the application does not import with it; a newer release may do
+  too_old,     // a package wants a newer PyTorch, which is tried before anything else is
+  no_pytorch,  // the packages need the PyTorch that this repair does without
+  no_build,    // no build of the library that they use in its place serves the card
+  declined,    // the user said no
   machine,     // nothing will do: the disk is full, the driver broken, or the user pressed Ctrl-C
 };
 
@@ -22,6 +29,8 @@ struct FailureCause
 {
   Blame blame = Blame::machine;
   std::string layer = {}; // that failed verification
+  std::optional<Version> oldest_pytorch =
+    {}; // that would do, if this one is too old and that is known
 };
 
 } // namespace oldflame

@@ -3,7 +3,7 @@
 namespace oldflame {
 
 std::vector<HeldBack>
-find_held_back(const Catalog& catalog, const PackageOutcome& outcome, Limits& limits)
+find_held_back(const Catalog& catalog, const PackageOutcome& outcome, const Limits& limits)
 {
   std::vector<HeldBack> found;
   for (const InstalledPackage& package : outcome.now) {
@@ -27,12 +27,13 @@ find_held_back(const Catalog& catalog, const PackageOutcome& outcome, Limits& li
     const Limit* limit = limits.on(name);
     if (has_failed) {
       held.why = failure->second;
-      limits.bounds.push_back({name + "<=" + held.version.substr(0, held.version.find('+'))});
     } else if (limit != nullptr && (is_older || (limit->holds_back && held.newest.empty()))) {
       held.why = limit->why;
     } else if (is_older) {
       held.why =
-        fmt::format("Newer versions do not fit PyTorch {} or what it needs.", outcome.torch);
+        outcome.torch
+          ? fmt::format("Newer versions do not fit PyTorch {} or what it needs.", *outcome.torch)
+          : "Newer versions do not fit the other packages.";
     } else {
       continue;
     }
@@ -42,6 +43,23 @@ find_held_back(const Catalog& catalog, const PackageOutcome& outcome, Limits& li
     found.push_back(std::move(held));
   }
   return found;
+}
+
+Strings
+holding_lines(const PackageOutcome& outcome, std::string_view earlier)
+{
+  Strings held;
+  for (const InstalledPackage& package : outcome.now) {
+    const std::string line =
+      package.name + "<=" + package.version.substr(0, package.version.find('+'));
+    const bool was_held = std::ranges::any_of(lines(earlier), [&](std::string_view one) {
+      return trim(one.substr(0, one.find('#'))) == line;
+    });
+    if (was_held || outcome.import_failures.contains(package.name)) {
+      add_once(held, line);
+    }
+  }
+  return held;
 }
 
 } // namespace oldflame

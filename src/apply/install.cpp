@@ -40,6 +40,10 @@ rules_out(const FailedAttempt& failed, const Route& route, const Target& target)
     return true;
   case Blame::release:
   case Blame::missing:
+  case Blame::too_old:
+  case Blame::no_pytorch:
+  case Blame::no_build:
+  case Blame::declined:
     break;
   }
   return false;
@@ -76,12 +80,20 @@ explanation_of(const Catalog& catalog, const Machine& machine, const std::string
 }
 
 Error
-final_error(const InstallPlan& plan, const std::vector<FailedAttempt>& failed)
+final_error(const InstallPlan& plan,
+            const std::optional<Error>& without_route,
+            const std::vector<FailedAttempt>& failed)
 {
   const auto any_is = [&](Blame blame) {
     return std::ranges::any_of(failed, [&](const auto& one) { return one.cause.blame == blame; });
   };
   std::string message = "nothing could be installed, and the environment is as it was.";
+  if (without_route) {
+    message += "\n  " + without_route->message;
+  }
+  if (without_route && failed.empty()) {
+    return {without_route->kind, message};
+  }
   std::map<Blame, int> counts;
   for (const FailedAttempt& attempt : failed) {
     // A long row of releases that are missing, or that the application rules out, says no more.
@@ -105,6 +117,19 @@ final_error(const InstallPlan& plan, const std::vector<FailedAttempt>& failed)
   return {is_answer ? ErrorKind::refused : ErrorKind::failed, message};
 }
 
+// Whether the application's own files allow that release.
+bool
+meets_pins(const Recipe& recipe, const std::vector<Requirement>& pins)
+{
+  return std::ranges::all_of(pins, [&](const Requirement& pin) {
+    const auto companion = recipe.requirements.matching.find(pin.name);
+    if (companion != recipe.requirements.matching.end()) {
+      return pin.allows(companion->second.text());
+    }
+    return pin.name != "torch" || pin.allows(recipe.torch.text());
+  });
+}
+
 class QueueRun
 {
 public:
@@ -125,38 +150,162 @@ public:
   }
 
 private:
+  struct Ending
+  {
+    const Repair* repair;
+    Result<Installed> installed;
+    FailureCause cause = {};
+    bool has_started = false;
+  };
+
+  bool
+  is_ruled_out(const Repair& repair) const
+  {
+    return repair.route && std::ranges::any_of(m_outcome.failed, [&](const FailedAttempt& failed) {
+             return rules_out(failed, *repair.route, *m_plan.target);
+           });
+  }
+
   Result<Installed>
   work_through()
   {
     TRY(require_working_driver(m_plan.plan.machine, m_here));
-    for (const Route& route : m_plan.queue) {
-      if (std::ranges::any_of(m_outcome.failed, [&](const FailedAttempt& failed) {
-            return rules_out(failed, route, *m_plan.target);
-          })) {
+    for (const Repair& repair : m_plan.repairs) {
+      if (is_ruled_out(repair) || (!repair.route && !m_consent.proposal)) {
         continue;
       }
-      Attempt attempt(m_catalog, m_plan, route, m_here, m_consent, m_progress);
-      const auto cost = attempt.prepare();
-      TRY(check_interrupt());
-      if (cost) {
-        TRY_ASSIGN(const bool agreed, m_consent.route(route, *cost));
-        if (!agreed) {
-          return refusal("nothing was installed, as you chose");
-        }
-        TRY(take_locks());
+      TRY_ASSIGN(const Ending ending, try_it_or_newer(repair));
+      if (ending.installed) {
+        m_outcome.route = ending.repair->route;
+        return ending.installed;
       }
-      auto installed =
-        cost.and_then([&](const auto&) { return attempt.carry_out(*m_environment); });
-      if (installed) {
-        m_outcome.route = route;
-        return installed;
-      }
-      TRY(note_failure({route.candidate, installed.error().message, attempt.cause()}));
-      if (has_failed_enough(m_outcome.failed)) {
+      TRY(note_failure(ending));
+      if (!m_outcome.failed.empty() && has_failed_enough(m_outcome.failed)) {
         break;
       }
     }
-    return Unexpected(final_error(m_plan, m_outcome.failed));
+    return Unexpected(final_error(m_plan, m_without_route, m_outcome.failed));
+  }
+
+  // The downloads of a later PyTorch than the repair would leave, the newest first. One that loses
+  // cuDNN is worse than an older version of a package.
+  std::vector<const Repair*>
+  newer_than(const Repair& repair, Patience patience) const
+  {
+    std::vector<const Repair*> newer;
+    const InstalledPackage* present = find_package(m_plan.installed, "torch");
+    if (m_keeps_release || (!repair.route && present == nullptr)) {
+      return newer;
+    }
+    const auto own =
+      repair.route ? repair.route->recipe.torch : Version::parse_prefix(present->version);
+    const bool may_lose_cudnn =
+      patience != Patience::none
+      || (repair.route && repair.route->candidate.cudnn_state == CudnnState::off);
+    Strings names = m_catalog.packages.companions;
+    names.emplace_back("torch");
+    const Markers markers = m_plan.target->existing ? m_plan.target->existing->markers : Markers();
+    const auto pins = listed_by(m_plan.asked.application).take(names, markers);
+    for (const Repair& other : m_plan.repairs) {
+      if (!other.route || other.route->recipe.torch <= own || is_ruled_out(other)) {
+        continue;
+      }
+      const Candidate& candidate = other.route->candidate;
+      if (!compiles(candidate.kind) && meets_pins(other.route->recipe, pins)
+          && (may_lose_cudnn || candidate.cudnn_state != CudnnState::off)) {
+        newer.push_back(&other);
+      }
+    }
+    std::ranges::stable_sort(
+      newer, std::greater(), [](const Repair* one) { return one->route->recipe.torch; });
+    return newer;
+  }
+
+  // For a package that is too new: the newest PyTorch that loses nothing, then an older version of
+  // the package, then any newer PyTorch, and at last the package is left as it is.
+  Result<Ending>
+  try_it_or_newer(const Repair& repair)
+  {
+    for (const Patience patience : {Patience::none, Patience::steps_back}) {
+      if (newer_than(repair, patience).empty()) {
+        continue;
+      }
+      TRY_ASSIGN(const Ending own, attempt(repair, patience));
+      if (own.installed || own.cause.blame != Blame::too_old) {
+        return own;
+      }
+      TRY_ASSIGN(const auto newer, try_newer(own, patience));
+      if (newer) {
+        return *newer;
+      }
+    }
+    return attempt(repair, Patience::leaves_it);
+  }
+
+  // Nothing if none of them does better. At most one is downloaded.
+  Result<std::optional<Ending>>
+  try_newer(const Ending& own, Patience patience)
+  {
+    const std::string& complaint = own.installed.error().message;
+    for (const Repair* other : newer_than(*own.repair, patience)) {
+      if (is_ruled_out(*other) || other->route->recipe.torch < own.cause.oldest_pytorch) {
+        continue;
+      }
+      TRY_ASSIGN(const Ending ending,
+                 attempt(*other, patience, complaint + ". A newer PyTorch should cure that."));
+      const Blame blame = ending.cause.blame;
+      if (ending.installed && own.repair->route) {
+        m_outcome.failed.push_back({own.repair->route->candidate, complaint, own.cause});
+      }
+      if (ending.installed || (blame == Blame::machine && ending.has_started)) {
+        return ending;
+      }
+      if (blame == Blame::declined || blame == Blame::machine) {
+        m_progress.say(ending.installed.error().message + "\nKeeping to the older PyTorch");
+        m_keeps_release = true;
+        break;
+      }
+      TRY(note_failure(ending));
+      if (ending.has_started && blame != Blame::source && blame != Blame::missing) {
+        break;
+      }
+    }
+    return std::nullopt;
+  }
+
+  Result<bool>
+  agrees_to(const Repair& repair, const Proposal& proposal)
+  {
+    if (has(m_agreed, &repair)) {
+      return true;
+    }
+    TRY_ASSIGN(const bool agrees,
+               m_consent.proposal ? m_consent.proposal(proposal)
+                                  : m_consent.route(*proposal.route, proposal.cost));
+    if (agrees) {
+      m_agreed.push_back(&repair);
+    }
+    return agrees;
+  }
+
+  // It fails itself only where nothing else may be tried.
+  Result<Ending>
+  attempt(const Repair& repair, Patience patience, const std::string& reason = "")
+  {
+    Attempt attempt(m_catalog, m_plan, repair, m_here, m_consent, m_progress);
+    auto proposal = attempt.prepare();
+    TRY(check_interrupt());
+    if (!proposal) {
+      return Ending{&repair, Unexpected(proposal.error()), attempt.cause()};
+    }
+    proposal->reason = reason;
+    TRY_ASSIGN(const bool agrees, agrees_to(repair, *proposal));
+    if (!agrees) {
+      return Ending{&repair, refusal("nothing was installed, as you chose"), {Blame::declined}};
+    }
+    TRY(take_locks());
+    auto installed = attempt.carry_out(*m_environment, patience);
+    return Ending{&repair, std::move(installed), attempt.cause(), true};
   }
 
   // Not before the first question, at which the user may leave it waiting for hours.
@@ -181,15 +330,29 @@ private:
 
   // Fails if no other route can do better.
   Result<>
-  note_failure(const FailedAttempt& failed)
+  note_failure(const Ending& ending)
   {
-    m_outcome.failed.push_back(failed);
-    if (failed.cause.blame == Blame::machine) {
-      const bool is_from_check = !failed.cause.layer.empty();
-      TRY_ASSIGN(const std::string explanation,
-                 is_from_check ? explanation_of(m_catalog, m_here, failed.reason) : "");
-      return failure("{}{}", failed.reason, explanation);
+    const Error& error = ending.installed.error();
+    const Blame blame = ending.cause.blame;
+    if (blame == Blame::declined || blame == Blame::no_build) {
+      return Unexpected(error);
     }
+    if (ending.repair->route) {
+      m_outcome.failed.push_back({ending.repair->route->candidate, error.message, ending.cause});
+    }
+    if (blame == Blame::machine) {
+      const bool is_from_check = !ending.cause.layer.empty();
+      TRY_ASSIGN(const std::string explanation,
+                 is_from_check ? explanation_of(m_catalog, m_here, error.message) : "");
+      return failure("{}{}", error.message, explanation);
+    }
+    if (!ending.repair->route) {
+      if (blame != Blame::no_pytorch || m_plan.repairs.size() == 1) {
+        m_without_route = error;
+      }
+      return {};
+    }
+    const FailedAttempt& failed = m_outcome.failed.back();
     const std::string title = failed.candidate.title();
     const auto& earlier = m_outcome.failed;
     const bool is_repeated =
@@ -210,6 +373,9 @@ private:
   Progress& m_progress;
   Machine m_here;
   InstallOutcome m_outcome;
+  std::optional<Error> m_without_route; // why the repair that has none failed
+  std::vector<const Repair*> m_agreed;
+  bool m_keeps_release = false; // the user wants no newer PyTorch, or there is no room for one
   std::optional<LockedEnvironment> m_environment;
   std::optional<File> m_cache_lock;
 };
@@ -228,20 +394,19 @@ install(const Catalog& catalog, const InstallPlan& plan, const Consent& consent,
   return QueueRun(catalog, plan, consent, progress).run();
 }
 
-Result<Undone>
-undo_install(const Path& folder, const UndoRequest& request, Progress& progress)
+Result<Proposal>
+propose(const Catalog& catalog, const InstallPlan& plan, Progress& progress)
 {
-  TRY_ASSIGN(auto environment, LockedEnvironment::lock(folder, progress));
-  TRY_ASSIGN(Undone undone, undo_last_install(environment, request));
-  Paths left;
-  for (const Path& file : undone.edited_files) {
-    TRY_ASSIGN(const bool is_mended, remove_safeguard_lines(file));
-    if (!is_mended) {
-      left.push_back(file);
-    }
+  std::optional<Proposal> first;
+  const auto take_note = [&](const Proposal& proposal) -> Result<bool> {
+    first = proposal;
+    return false;
+  };
+  const InstallOutcome outcome = install(catalog, plan, {.proposal = take_note}, progress);
+  if (!first) {
+    return Unexpected(outcome.installed.error());
   }
-  undone.edited_files = left;
-  return undone;
+  return *first;
 }
 
 } // namespace oldflame

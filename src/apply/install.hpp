@@ -13,20 +13,20 @@ struct FailedAttempt
 
 struct InstallOutcome
 {
-  std::vector<FailedAttempt> failed;
-  std::optional<Route> route; // the one taken
+  std::vector<FailedAttempt> failed; // those that had a route
+  std::optional<Route> route;        // the one taken, if PyTorch was not left alone
   Result<Installed> installed;
   bool is_outdated = false; // the target changed after it was planned for, and was left alone
 };
 
-// Tries the queue until one route is installed and verified, asking before each.
+// Tries the repairs until one is made and verified, asking before each.
 InstallOutcome install(const Catalog& catalog,
                        const InstallPlan& plan,
                        const Consent& consent,
                        Progress& progress);
 
-// Puts back what the last install replaced in the environment, as undo_last_install does.
-Result<Undone> undo_install(const Path& folder, const UndoRequest& request, Progress& progress);
+// What install() would ask about first. It changes nothing but the cache.
+Result<Proposal> propose(const Catalog& catalog, const InstallPlan& plan, Progress& progress);
 
 // Held while the cache's wheels are in use.
 Path cache_lock_file();

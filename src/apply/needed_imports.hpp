@@ -3,20 +3,33 @@
 #include "apply/import_check.hpp"
 #include "repair/install_plan.hpp"
 
+// Which packages an application needs to import, and which of their failures count.
+
 namespace oldflame {
 
-struct ImportOutcome
+// What the application's own files ask for, as far as they can be read.
+RequirementList listed_by(const Application& application);
+
+struct NeededImports
 {
-  std::vector<ImportFailure> failures; // those that count against the install
-  Strings notes;                       // on the others
+  Strings named;  // on the command line, or in a file named there
+  Strings listed; // by the application
+  Strings users;  // of PyTorch, whoever installed them
+
+  // The versions that the user and the application ask for.
+  std::vector<Requirement> pins;
+
+  // Of the packages that are installed now.
+  static Result<NeededImports>
+  read(const Catalog& catalog, const InstallPlan& plan, const Interpreter& python);
+
+  Strings all() const;
+
+  // A package may lack a display, a sound card or an extra, and no version would do better.
+  bool counts(const InstallRules& rules, const ImportFailure& failed) const;
 };
 
-// What was asked for has to import. What was there before has to only as far as PyTorch goes, and
-// the `tolerated` packages not at all.
-Result<ImportOutcome> try_needed_imports(const Catalog& catalog,
-                                         const InstallPlan& plan,
-                                         const Interpreter& python,
-                                         const Strings& tolerated,
-                                         Progress& progress);
+// The requirement that is known to cure it, or nothing.
+std::string known_cure(const InstallRules& rules, const ImportFailure& failed);
 
 } // namespace oldflame

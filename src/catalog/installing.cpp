@@ -106,6 +106,7 @@ load_install_rules(const DataFiles& files)
     Row::read("import-checks.toml", files("import-checks.toml"), [&](Row& file) {
       file.each("checks", [&](Row& row) {
         row.provenance();
+        row.each("working", [](Row& /*until nothing reads it*/) {});
         rules.checks.push_back(
           {.package = row.text("name"), .file = row.text("file"), .pattern = row.text("pattern")});
       });

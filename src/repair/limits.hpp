@@ -16,19 +16,15 @@ struct Limits
 {
   std::vector<Limit> bounds;
 
-  // Sentences to show for a package that turns out to be installed, by its name.
-  std::multimap<std::string, std::string> notes;
-
   Strings lines() const;
-
-  Strings notes_for(const std::vector<InstalledPackage>& installed) const;
 
   // The first that names the package and has a reason, or null.
   const Limit* on(const std::string& package) const;
 };
 
-// What must hold beside the route's PyTorch: its own pins, the bounds that no import shows, and the
-// versions of other packages that have code for the cards.
-Result<Limits> limits_for(const Catalog& catalog, const InstallPlan& plan, const Route& route);
+// What must hold beside that PyTorch: the pins of its recipe, if it has one, and the bounds that no
+// metadata shows.
+Limits
+limits_for(const InstallRules& rules, const std::optional<Version>& torch, const Recipe* recipe);
 
 } // namespace oldflame
