@@ -213,9 +213,11 @@ load_import_checks(const DataFiles& files)
                                                              .file = row.text("file"),
                                                              .pattern = row.text("pattern"),
                                                              .working = {}});
-        row.each("working", [&](Row& pair) {
-          check.working.emplace_back(pair.spec("torch"), pair.version("version"));
-        });
+        if (row.has_field("working")) {
+          row.each("working", [&](Row& pair) {
+            check.working.emplace_back(pair.spec("torch"), pair.version("version"));
+          });
+        }
       });
     });
     return checks;
