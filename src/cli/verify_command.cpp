@@ -1,4 +1,5 @@
 #include "base/quoting.hpp"
+#include "base/system.hpp"
 #include "cli/plan_output.hpp"
 #include "cli/shared_options.hpp"
 #include "cli/terminal.hpp"
@@ -82,6 +83,10 @@ run_verify(const Invocation& invocation)
     return bad_input("--device takes cpu or cuda, not '{}'. To check one card of several, name it "
                      "with --gpu",
                      invocation.text("--device"));
+  }
+  if (!environment_variable("MOCK_CARD").empty()
+      && (invocation.has_option("--report") || invocation.has_option("--stamp"))) {
+    return bad_input("--report and --stamp are for a real card, and the mock card runs no kernel");
   }
   TRY_ASSIGN(const Described described, read_machine(invocation));
   const Machine& machine = described.machine;

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <atomic>
+#include <csignal>
 #include <cstdarg>
 #include <cstdio>
 #include <cstdlib>
@@ -29,6 +30,18 @@ u32
 number_setting(const char* name)
 {
   return static_cast<u32>(strtoul(setting(name, "0"), nullptr, 10));
+}
+
+// A driver that crashes or hangs, for tests: it does so when it asks for that many MiB at once.
+void
+break_down_at(u64 mib)
+{
+  if (mib > 0 && mib == number_setting("MOCK_CARD_CRASH_AT_MIB")) {
+    raise(SIGSEGV);
+  }
+  while (mib > 0 && mib == number_setting("MOCK_CARD_HANG_AT_MIB")) {
+    pause();
+  }
 }
 
 bool
@@ -162,6 +175,7 @@ give_memory(Object& object, u64 size, bool is_on_card)
 {
   State& s = state();
   size = round_up(size, k_page);
+  break_down_at(size >> 20);
   if ((is_on_card && size > card_free()) || size > k_store_size - s.store_used) {
     return k_no_memory;
   }

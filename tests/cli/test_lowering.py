@@ -8,6 +8,7 @@ import zipfile
 
 import pefile
 import pytest
+from support.card import plug_in_card
 from support.lowering import (
     FUSER,
     Relay,
@@ -20,6 +21,7 @@ from support.lowering import (
     plug_in_3_0,
 )
 from support.packages import check_record, container, contents_of, dll, library, wheel
+from support.program import ON_WINDOWS, ROOT
 
 LOWER = ["--to", "3.0"]
 FAKE = [*LOWER, "--ptx-compiler", fake("ptx_compiler")]
@@ -185,8 +187,14 @@ def test_crashed_compiler_gets_one_more_try(oldflame, relay, tmp_path, crashes, 
 
 @pytest.mark.parametrize("own_compiler", [True, False], ids=["library", "linker"])
 def test_the_drivers_compiler_is_used_after_a_probe(oldflame, relay, tmp_path, own_compiler):
-    gpus = "GeForce GTX 660M|3.0|0fd4|2048;GeForce GTX 780|3.5|1004|3072"
-    plug_in_3_0(oldflame, gpus, "418.226.00", fake("ptx_compiler") if own_compiler else None)
+    if ON_WINDOWS:
+        gpus = "GeForce GTX 660M|3.0|0fd4|2048;GeForce GTX 780|3.5|1004|3072"
+        plug_in_3_0(oldflame, gpus, "418.226.00", fake("ptx_compiler") if own_compiler else None)
+    else:
+        plug_in_card(oldflame, "gtx660m", 418)
+    if not own_compiler:  # it is not found under a name that oldflame knows
+        rules = (ROOT / "data/lowering.toml").read_text()
+        oldflame.use_data({"lowering.toml": rules.replace("ptxjitcompiler.so.1", "absent.so")})
     answer = oldflame.json("retarget", lowerable_torch(tmp_path).name, *LOWER)
     assert answer["probed"]
     cubins = picked_from(tmp_path / answer["output"], CUDA, tmp_path)

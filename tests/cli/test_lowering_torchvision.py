@@ -5,7 +5,16 @@ import re
 import zipfile
 
 import pytest
-from support.lowering import Relay, architectures, compiler, fake, picked_for_3_0, torchvision
+from support.card import run_on_card
+from support.lowering import (
+    TOOLS,
+    Relay,
+    architectures,
+    compiler,
+    fake,
+    picked_for_3_0,
+    torchvision,
+)
 from support.nvidia_tools import listed_by
 from support.packages import check_record, cuda_tool
 from support.program import ON_WINDOWS, output_of
@@ -15,6 +24,11 @@ LIBRARY = "torchvision/_C.so"
 
 def kernels_in(cubins):
     return {name for cubin in cubins for name in re.findall(rb"\.text\.(_Z\w+)", cubin)}
+
+
+def driver_answers(library, driver):
+    run = run_on_card("gtx660m", *TOOLS, "load", "libcuda.so.1", library, driver=driver)
+    return json.loads(run.stdout)
 
 
 @pytest.mark.parametrize(("driver", "cuda"), [(418, 101)] + [(470, 114)] * (not ON_WINDOWS))
@@ -41,6 +55,10 @@ def test_every_container_gets_all_its_kernels(oldflame, tmp_path, request, drive
     output_of(cuda_tool("cuobjdump"), "-xelf", "sm_50", before, cwd=tmp_path / "before")
     originals = [path.read_bytes() for path in (tmp_path / "before").glob("*.cubin")]
     assert kernels_in(cubins) == kernels_in(originals) != set()
+
+    if not ON_WINDOWS:
+        assert driver_answers(before, driver) == [209] * 7
+        assert driver_answers(after, driver) == [0] * 7
 
     if driver == 418:
         again = oldflame.json("retarget", torchvision(), *arguments, "--driver", "418.226.00")

@@ -99,8 +99,24 @@ def test_cards_that_cuda_visible_devices_hides(oldflame, value, hidden):
 
 
 @pytest.mark.linux_only
+@pytest.mark.parametrize(
+    ("card", "driver", "expected", "versions"),
+    [
+        ("gtx660m", 418, ("NVIDIA GeForce GTX 660M", "3.0", "10de:0fd4"), ("418.226.00", "10.1")),
+        ("k80", 470, ("Tesla K80", "3.7", "10de:102d"), ("470.256.02", "11.4")),
+        ("p100", 535, ("Tesla P100-PCIE-16GB", "6.0", "10de:15f8"), ("535.261.03", "12.2")),
+    ],
+)
+def test_real_drivers_describe_the_card_once(oldflame, card, driver, expected, versions):
+    plug_in_card(oldflame, card, driver)
+    found = machine(oldflame)
+    assert cards(found) == [expected]
+    assert (found["driver"], found["driver_cuda"], found["notes"]) == (*versions, [])
+
+
+@pytest.mark.linux_only
 def test_driver_is_found_on_the_library_path(oldflame):
-    oldflame.plug_in(GTX_780)
+    plug_in_card(oldflame, "gtx780")
     del oldflame.env["OLDFLAME_DRIVER_DIR"]
     assert cards(machine(oldflame))[0] == ("NVIDIA GeForce GTX 780", "3.5", "10de:1004")
     oldflame.env["OLDFLAME_DRIVER_DIR"] = "elsewhere"

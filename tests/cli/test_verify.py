@@ -5,6 +5,7 @@ import shutil
 import tomllib
 
 import pytest
+from support.card import plug_in_card
 from support.hook import place_hook
 from support.packages import check_record, contents_of, torch_wheel
 from support.program import GTX_780, ROOT
@@ -13,7 +14,6 @@ from support.verifying import (
     VERIFY,
     by_id,
     make_environment,
-    plug_in_loading_card,
     with_status,
 )
 
@@ -96,7 +96,7 @@ def test_each_card_is_checked_in_one_process_that_leaves_nothing(oldflame, site_
 
 
 def test_another_card_proves_nothing(oldflame, venv):
-    oldflame.plug_in("GeForce GTX 1080|6.1|1b80|8192")
+    plug_in_card(oldflame, "gtx1080")
     assert oldflame.json(*venv, *GTX_780, status=1)["status"] == "not-run"
 
 
@@ -162,11 +162,11 @@ def test_wrong_results_from_relabelled_code_lead_to_a_build(oldflame, tmp_path, 
 def test_checks_stop_on_a_card_without_code(oldflame, site_packages):
     starts = count_starts(site_packages)
     suffer(oldflame, tanh="no kernel image is available")
-    oldflame.plug_in("GeForce GTX 680|3.0|1180|2048")
+    plug_in_card(oldflame, "gtx680")
     answer = oldflame.json(*VERIFY, status=1)
-    assert [check["id"] for check in answer["checks"] if check["gpu"]] == ["kernels"]
+    assert [check["id"] for check in answer["checks"] if check["gpu"]] == ["containers", "kernels"]
     assert starts() == 1
-    assert "has no code for the GeForce GTX 680, so it cannot run" in oldflame(*VERIFY).out
+    assert "has no code for the NVIDIA GeForce GTX 680, so it cannot" in oldflame(*VERIFY).out
 
 
 @pytest.mark.parametrize(
@@ -221,9 +221,8 @@ def test_a_crash_outside_any_check_is_a_failure(oldflame, site_packages, start, 
 
 @pytest.mark.parametrize("value", ["", "-1", "1", "none"])
 def test_hidden_cards_are_not_blamed_on_the_driver(oldflame, venv, value):
-    oldflame.plug_in(CARD)
+    plug_in_card(oldflame, "gtx780")
     oldflame.env["CUDA_VISIBLE_DEVICES"] = value
-    suffer(oldflame, init="No CUDA GPUs are available")
     answer = oldflame.json(*venv, status=1)
     assert answer["status"] == "not-run"
     assert f"CUDA_VISIBLE_DEVICES is set to '{value}'" in answer["why_not_on_gpu"]
@@ -239,15 +238,32 @@ def test_a_broken_neighbour_is_named(oldflame, site_packages, package):
 
 
 def test_a_card_that_loses_to_the_processor_is_told_so(oldflame, venv):
-    plug_in_loading_card(oldflame, "GeForce GT 710|3.5|128b|1024")
+    plug_in_card(oldflame, "gt710", mib=1024, taken=612)
     suffer(oldflame, matmul="slow", conv2d="slow")
-    oldflame.env["FAKE_FREE_MIB"] = "400"
     (speed,) = oldflame.json(*venv)["speed"]
-    assert (speed["gpu"], speed["free_mib"]) == ("GeForce GT 710", 400)
+    assert (speed["gpu"], speed["free_mib"]) == ("NVIDIA GeForce GT 710", 400)
     assert speed["matrix_product"] < 1
     text = " ".join(oldflame(*venv).out.split())
     assert "This card is slower than the processor" in text
-    assert "419 MB of its memory is left" in text
+    assert "420 MB of its memory is left" in text
+
+
+def test_a_full_card_is_named_and_no_library_blamed(oldflame, site_packages, tmp_path):
+    plug_in_card(oldflame, "gt710", mib=1024, taken=912)
+    starts = count_starts(site_packages)
+    suffer(oldflame, rfft="cuFFT error: CUFFT_INTERNAL_ERROR")
+    run = oldflame(*VERIFY)
+    assert (run.status, starts()) == (1, 3)  # it was tried again, with nothing else loaded
+    assert "The memory of the NVIDIA GeForce GT 710 is full" in run.out
+    assert "The card is full: 100 MiB were free." in run.out
+    assert "cufft" not in run.out.lower()
+    assert run.out.endswith(f"    oldflame verify --python {tmp_path}/env/bin/python\n")
+
+
+def test_the_mock_card_gives_no_record_and_no_stamp(oldflame, venv, tmp_path):
+    plug_in_card(oldflame, "gtx780")
+    for option in (["--report"], ["--stamp", *tmp_path.glob("*.whl")]):
+        assert "the mock card" in oldflame.json(*venv, *option, status=2)["error"]["message"]
 
 
 def test_files_in_the_current_folder_are_not_imported(oldflame, venv, tmp_path):

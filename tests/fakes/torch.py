@@ -5,6 +5,7 @@ FAKE_TORCH_FAULTS is JSON that maps an operation on a GPU tensor to what happens
 that version alone. The operations "import" and "init" are the package's and CUDA's start.
 """
 
+import ctypes
 import json
 import os
 import sys
@@ -56,6 +57,15 @@ class Anything:
         return 1 / Anything.steps
 
 
+def start_on_mock_card():
+    """Makes a context with the real driver, and returns the card's name."""
+    cuda, name = ctypes.CDLL("libcuda.so.1"), ctypes.create_string_buffer(100)
+    if cuda.cuInit(0) or cuda.cuCtxCreate_v2(ctypes.byref(ctypes.c_void_p()), 0, 0):
+        raise RuntimeError("CUDA driver initialization failed")
+    cuda.cuDeviceGetName(name, len(name), 0)
+    return name.value.decode()
+
+
 class Torch(Anything):
     def __init__(self):
         super().__init__()
@@ -63,7 +73,13 @@ class Torch(Anything):
         self.version, self.cuda = Anything(), Anything()
         self.version.cuda = "11.7"
         names = [card.split("|")[0] for card in os.environ.get("FAKE_GPUS", "").split(";")]
-        self.cuda.init = lambda: suffer("init")
+
+        def init():
+            suffer("init")
+            if "MOCK_CARD" in os.environ:
+                names[:] = [start_on_mock_card()]
+
+        self.cuda.init = init
         self.cuda.device_count = lambda: len(names)
         self.cuda.get_device_name = names.__getitem__
 

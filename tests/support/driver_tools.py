@@ -2,6 +2,7 @@
 
 compile LIBRARY PTX OUTPUT     for sm_30; if that fails, the log is OUTPUT and the status is 1
 pick LIBRARY FILE FOLDER       writes what the loader picks for a 3.0 card from each container
+load LIBRARY FILE              prints the driver's status for each container, on a card
 """
 
 import ctypes
@@ -53,5 +54,14 @@ def pick(library, file, folder):
     return 0
 
 
+def load(library, file):
+    cuda, handle = ctypes.CDLL(library), c_void_p()
+    assert cuda.cuInit(0) == 0
+    assert cuda.cuCtxCreate_v2(byref(handle), 0, 0) == 0
+    containers = containers_in(Path(file).read_bytes())
+    print([cuda.cuModuleLoadData(byref(handle), container) for container in containers])
+    return 0
+
+
 if __name__ == "__main__":
-    sys.exit({"compile": compile_ptx, "pick": pick}[sys.argv[1]](*sys.argv[2:]))
+    sys.exit({"compile": compile_ptx, "pick": pick, "load": load}[sys.argv[1]](*sys.argv[2:]))

@@ -106,14 +106,12 @@ class Relay:
 
 
 def plug_in_3_0(oldflame, gpus=GTX_680, driver="470.256.02", own_compiler=None):
-    """A 3.0 card whose driver can be probed. Without `own_compiler` it links, through a Relay."""
+    """A fake driver for Wine, or one that misbehaves. Without `own_compiler` it links, through a Relay."""
     oldflame.plug_in(gpus, driver, "11040" if driver.startswith("47") else "10010")
     if ON_WINDOWS:
         cuda = oldflame.on_drive_c("windows/system32/nvcuda.dll")
     else:
         cuda = oldflame.folder / "driver/libcuda.so.1"
     shutil.copy(fake("linking_driver"), cuda)
-    if own_compiler and ON_WINDOWS:
+    if own_compiler:
         shutil.copy(own_compiler, oldflame.on_drive_c("windows/system32/nvptxJitCompiler.dll"))
-    elif own_compiler:
-        (oldflame.folder / "driver/libnvidia-ptxjitcompiler.so.1").symlink_to(own_compiler)

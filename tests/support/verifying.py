@@ -1,11 +1,10 @@
 """An environment with the stand-in PyTorch, for the tests of how `verify` runs and reports."""
 
-import shutil
 import sys
 import zipfile
 
-from support.packages import torch_wheel
-from support.program import PROGRAM, output_of
+from support.packages import container, torch_wheel
+from support.program import output_of
 
 CARD = "GeForce GTX 780|3.5|1004|3072"
 VERIFY = ["verify", "--venv", "env"]
@@ -21,10 +20,9 @@ def make_environment(folder, **wheel_options):
     return site_packages
 
 
-def plug_in_loading_card(oldflame, cards=CARD):
-    """A card whose driver can also load modules."""
-    oldflame.plug_in(cards)
-    shutil.copy(PROGRAM.parent / "tests/loading_driver.so", oldflame.folder / "driver/libcuda.so.1")
+def refused_container():
+    """It seems to have code for a 3.5 card, but the driver's compiler rejects that."""
+    return container("compute_35", compressed=False).replace(b"bar.sync", b"bad.sync")
 
 
 def by_id(answer):
