@@ -190,7 +190,8 @@ read_libraries(Catalog& catalog, Row& file)
     catalog.libraries.push_back(
       {row.words("files"),
        row.text("layer"),
-       static_cast<Role>(row.choice("role", {"pytorch", "arch-list", "essential", "optional"})),
+       static_cast<Role>(
+         row.choice("role", {"pytorch", "arch-list", "essential", "optional", "other"})),
        row.optional_text("without")});
   });
 }
