@@ -282,11 +282,18 @@ private:
     }
     const Pythons& takes =
       newest.binary != nullptr ? newest.binary->pythons : newest.source->pythons;
-    return {fmt::format("the newest such PyTorch for this machine is {}", newest.release->torch),
-            fmt::format("it takes Python {}", describe(takes)),
-            m_machine.python
-              ? fmt::format("none takes Python {}", *m_machine.python)
-              : fmt::format("{} runs no Python after {}", system().name, system().max_python)};
+    Strings chain = {
+      fmt::format("the newest {}PyTorch for this machine is {}, which needs Python {}",
+                  m_request.torch.empty() ? "" : "such ",
+                  newest.release->torch,
+                  describe(takes))};
+    if (m_machine.python) {
+      chain.back() += fmt::format(" rather than {}", *m_machine.python);
+    } else {
+      chain.push_back(
+        fmt::format("{} runs no Python after {}", system().name, system().max_python));
+    }
+    return chain;
   }
 
   const Catalog& m_catalog;

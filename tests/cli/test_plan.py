@@ -111,9 +111,7 @@ def test_community_build_is_listed_with_its_link_but_never_first(oldflame):
         (
             "--gpu 'GTX 780' --os linux --python 3.14",
             [
-                "the newest such PyTorch for this machine is 2.8.0",
-                "it takes Python 3.9 to 3.13",
-                "none takes Python 3.14",
+                "the newest PyTorch for this machine is 2.8.0, which needs Python 3.9 to 3.13 rather than 3.14"
             ],
             "use Python 3.8 to 3.12",
         ),
