@@ -1,6 +1,7 @@
 #include "diagnose/card_notes.hpp"
 
 #include "catalog/errors.hpp"
+#include "catalog/on_cards.hpp"
 
 namespace oldflame {
 namespace {
@@ -28,6 +29,18 @@ about_newer_drivers(const DriverBranch& branch, const std::optional<Version>& dr
                      limit);
 }
 
+// A type that the card has no hardware for may still be taken by PyTorch and NVIDIA's libraries.
+std::string
+what_is_lacking(const Feature& feature, const std::optional<CardRun>& run)
+{
+  if (feature.name != "bfloat16" || !run || has(run->refused, "bfloat16-product")) {
+    return feature.name;
+  }
+  return has(run->refused, "bfloat16-batched-product")
+           ? "fast bfloat16, and none in batched products"
+           : "fast bfloat16";
+}
+
 } // namespace
 
 Result<std::vector<Problem>>
@@ -48,10 +61,13 @@ card_notes(const Catalog& catalog, const Machine& machine)
   }
   const Arch oldest = *oldest_gpu(machine)->arch;
   TRY_ASSIGN(const auto features, load_features());
+  TRY_ASSIGN(const auto run, catching([&] {
+               return nearest_torch_run(oldest, machine.driver, catalog.releases.back().torch);
+             }));
   for (const Feature& feature : features) {
     if (oldest >= catalog.oldest_arch() && feature.cards.allows(*Version::parse(oldest.text()))) {
-      notes.push_back(
-        {"feature-missing", fmt::format("No {}: {}.", feature.name, feature.instead)});
+      notes.push_back({"feature-missing",
+                       fmt::format("No {}: {}.", what_is_lacking(feature, run), feature.instead)});
     }
   }
   return notes;

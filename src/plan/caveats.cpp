@@ -1,5 +1,6 @@
 #include "plan/caveats.hpp"
 
+#include "catalog/on_cards.hpp"
 #include "catalog/reports.hpp"
 
 namespace oldflame {
@@ -96,7 +97,7 @@ may_show(const Defect& defect, const Machine& machine)
 }
 
 void
-add_memory_caveats(const Machine& machine, Reasons& caveats)
+add_memory_caveats(const Machine& machine, const Version& torch, Reasons& caveats)
 {
   Strings named;
   for (const Gpu& gpu : machine.gpus) {
@@ -107,11 +108,16 @@ add_memory_caveats(const Machine& machine, Reasons& caveats)
     named.push_back(gpu.name);
     const std::string amount =
       gpu.memory_mib ? fmt::format("has {} MiB", *gpu.memory_mib) : "mostly has 1 or 2 GB";
-    caveats.push_back({"memory-tight",
-                       fmt::format("Memory is tight: the {} {}, and PyTorch's kernels alone can "
-                                   "take several hundred MiB of it. An older release takes less.",
-                                   gpu.name,
-                                   amount)});
+    std::string text = fmt::format("Memory is tight: the {} {}.", gpu.name, amount);
+    if (const auto run =
+          gpu.arch ? nearest_torch_run(*gpu.arch, machine.driver, torch) : std::nullopt) {
+      constexpr uint32_t k_step = 50;
+      text += fmt::format(" Before any model, PyTorch {} takes about {} MiB with driver {}.",
+                          run->version,
+                          (*run->mib + k_step / 2) / k_step * k_step,
+                          run->driver);
+    }
+    caveats.push_back({"memory-tight", text});
   }
 }
 
@@ -134,7 +140,7 @@ caveats_of(const Catalog& catalog, const Machine& machine, const Candidate& cand
       caveats.push_back({"defect", fmt::format("This binary {}.", defect->text)});
     }
   }
-  add_memory_caveats(machine, caveats);
+  add_memory_caveats(machine, candidate.release->torch, caveats);
   const Binary* last = catalog.last_official(oldest, machine.os);
   // Where the last was long ago, every route is past it, and saying so would only confuse.
   const bool is_recent =
