@@ -9,10 +9,12 @@ from _oldflame_hook import load
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from typing import Any, List
+    from typing import Any, Dict, List
 
 VERSION = "2.5.9"  # the release whose functions it has
 MODULES = ("flash_attn", "flash_attn.flash_attn_interface", "flash_attn.bert_padding")
+
+hidden: "Dict[str, Any]" = {}
 
 
 class StandIn:
@@ -26,6 +28,7 @@ class StandIn:
         return None
 
     def exec_module(self, module: "Any") -> None:
+        __import__("torch")  # first, as its adaptations load some of the same modules
         functions = load("flash_functions")
         vars(module).update({name: getattr(functions, name) for name in functions.__all__})
         module.__version__, module.__file__ = VERSION, __file__
@@ -54,3 +57,19 @@ def at_start() -> None:
 def after_transformers_utils_import_utils(module: "Any") -> None:
     """Told of flash_attn, transformers would import parts that the stand-in lacks."""
     module.is_flash_attn_2_available = lambda *_, **__: False
+
+
+def before_xformers_ops() -> None:
+    """xformers would want its compiled kernels. None there means that there is no such module."""
+    hidden["module"] = sys.modules.get("flash_attn")
+    sys.modules["flash_attn"] = None  # type: ignore[assignment]
+
+
+def after_xformers_ops(_module: "Any" = None) -> None:
+    if hidden:
+        sys.modules["flash_attn"] = hidden.pop("module")
+        if sys.modules["flash_attn"] is None:
+            del sys.modules["flash_attn"]
+
+
+failed_xformers_ops = after_xformers_ops

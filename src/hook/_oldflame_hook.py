@@ -1,8 +1,9 @@
 """oldflame's start-up hook: waits for the imports that its adaptations are about.
 
 Every start of Python loads this module, so it imports nothing that Python has not loaded already.
-The adaptation NAME is the module _oldflame_NAME. Its functions before_MODULE() and
-after_MODULE(module) are called around the import of MODULE, with _ for each dot. For Python 3.6+.
+The adaptation NAME is the module _oldflame_NAME. Its functions before_MODULE(), and then
+after_MODULE(module) or failed_MODULE(), are called around the import of MODULE, with _ for each
+dot. For Python 3.6+.
 """
 
 import os
@@ -16,7 +17,7 @@ if TYPE_CHECKING:
 WAITS_FOR = {
     "ctranslate2": ["ctranslate2"],
     "flash": ["torch", "transformers.modeling_utils", "xformers.ops"],
-    "flash_attn": ["transformers.utils.import_utils"],
+    "flash_attn": ["transformers.utils.import_utils", "xformers.ops"],
 }
 
 settings: "Dict[str, Any]" = {}  # src/hook/hook.cpp writes them
@@ -61,12 +62,16 @@ def call(name: str, function: str, *arguments: "Any") -> None:
         )
 
 
+def call_without_module(moment: str, module_name: str) -> None:
+    for name in waiting.get(module_name, []):
+        if name not in settings["known"]:  # those import torch themselves
+            call(name, moment + module_name)
+
+
 def before_import(module_name: str) -> None:
     if module_name in settings["libraries"]:
         call("libraries", "load_for", module_name)
-    for name in waiting[module_name]:
-        if name not in settings["known"]:  # those import torch themselves
-            call(name, "before_" + module_name)
+    call_without_module("before_", module_name)
 
 
 def after_import(module_name: str) -> None:
@@ -98,10 +103,16 @@ class Watcher:
 
         def execute_and_adapt(module: "Any") -> None:
             # One loader may serve many modules, and be asked for this one more than once.
-            if module.__name__ == name and name in waiting:
-                before_import(name)
-            execute(module)
-            if module.__name__ == name and name in waiting and name in sys.modules:
+            if module.__name__ != name or name not in waiting:
+                execute(module)
+                return
+            before_import(name)
+            try:
+                execute(module)
+            except BaseException:
+                call_without_module("failed_", name)
+                raise
+            if name in waiting and name in sys.modules:
                 after_import(name)
 
         spec.loader.exec_module = execute_and_adapt
