@@ -1,5 +1,6 @@
 #include "apply/attempt.hpp"
 
+#include "apply/conda_pins.hpp"
 #include "apply/conda_route.hpp"
 #include "apply/machine_checks.hpp"
 #include "base/pattern.hpp"
@@ -103,7 +104,11 @@ Attempt::prepare()
     return has(m_hook_before.switches, name)
            || (m_recipe != nullptr && has(m_recipe->requirements.switches, name));
   });
-  const RouteCost& cost = m_proposal.cost;
+  RouteCost& cost = m_proposal.cost;
+  if (m_builds) {
+    cost.download += m_extensions->download_bytes() + m_builds->library_bytes;
+    cost.disk += m_extensions->disk_bytes() + 2 * m_builds->library_bytes;
+  }
   if (cost.download > 0) {
     TRY(require_room({{cache_directory(), cost.download}, {m_target.folder, cost.disk}}));
   }
@@ -145,12 +150,15 @@ Attempt::write_safeguards(LockedEnvironment& environment)
                     .before = m_plan.installed},
                    environment,
                    *m_transaction));
-  return {};
+  return write_conda_pins(m_catalog, m_recipe, limits, python, *m_transaction);
 }
 
 Result<>
 Attempt::install(LockedEnvironment& environment, Patience patience)
 {
+  if (m_extensions) { // before the long download
+    TRY(m_extensions->accept_terms(m_consent.licence));
+  }
   TRY(make_environment(environment));
   const Interpreter& python = m_installed.python;
   m_transaction.emplace(environment, ChangeKind::install, python.site_packages);
@@ -162,6 +170,7 @@ Attempt::install(LockedEnvironment& environment, Patience patience)
   }
   TRY(put_packages_in(environment));
   TRY(transform_in_place(environment));
+  TRY(put_extensions_in(environment));
   TRY(cure_imports(environment, patience));
 
   m_outcome.torch = m_torch;

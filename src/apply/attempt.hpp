@@ -1,5 +1,6 @@
 #pragma once
 
+#include "apply/extensions.hpp"
 #include "apply/gpu_builds.hpp"
 #include "apply/held_back.hpp"
 #include "apply/import_search.hpp"
@@ -73,10 +74,12 @@ private:
   Unexpected blame_installer(const Error& error);
   PackageChoice choice_for(const PackageOrder& order, std::map<std::string, Path> wheels);
   Result<> require_no_need_of_pytorch();
+  Result<std::vector<ResolvedPackage>> resolve(const PackageOrder& order);
   Result<> choose_packages();
   Result<bool>
   agrees_to_more(const StagedPackages& staged, const Strings& removed, const std::string& reason);
   Result<> put_packages_in(LockedEnvironment& environment);
+  Result<> put_extensions_in(LockedEnvironment& environment);
   Result<> cure_imports(LockedEnvironment& environment, Patience patience);
 
   const Catalog& m_catalog;
@@ -98,7 +101,8 @@ private:
   std::optional<TemporaryFolder> m_folder;
   std::optional<Installer> m_installer;
   std::optional<RouteWheels> m_wheels;
-  std::optional<GpuBuilds> m_builds; // unset until there is a Python to choose for
+  std::optional<GpuBuilds> m_builds;      // unset until there is a Python to choose for
+  std::optional<Extensions> m_extensions; // likewise
   PackageOutcome m_outcome;
   LaunchChanges m_launch;
   Strings m_mending_switches;

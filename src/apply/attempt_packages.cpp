@@ -53,6 +53,7 @@ Attempt::choice_for(const PackageOrder& order, std::map<std::string, Path> wheel
                        std::move(wheels));
   choice.ask_for(order.list);
   choice.change(order.change.wanted, order.change.removed, order.change.reinstalled);
+  choice.substitute(m_extensions->substitutes());
   return choice;
 }
 
@@ -87,6 +88,29 @@ Attempt::require_no_need_of_pytorch()
     "{}", resolved ? "the packages are of no use without PyTorch" : resolved.error().message);
 }
 
+// The first order shows which extensions there are.
+Result<std::vector<ResolvedPackage>>
+Attempt::resolve(const PackageOrder& order)
+{
+  Result<std::vector<ResolvedPackage>> resolved;
+  const auto try_with = [&](std::vector<Substitute> substitutes) {
+    PackageChoice choice = choice_for(order, {});
+    choice.substitute(std::move(substitutes));
+    resolved = choice.try_with_stand_ins(!m_target.existing && !is_from_conda());
+    return resolved;
+  };
+  if (m_extensions) {
+    return try_with(m_extensions->substitutes());
+  }
+  m_extensions.emplace(m_catalog, m_plan, m_repair, m_progress);
+  const auto found = m_extensions->look_up(m_installed.python, m_installer->pip(), try_with);
+  if (!found && (resolved || resolved.error().message != found.error().message)) {
+    m_cause.blame = Blame::no_build;
+  }
+  TRY(found);
+  return resolved;
+}
+
 Result<>
 Attempt::choose_packages()
 {
@@ -95,10 +119,8 @@ Attempt::choose_packages()
     m_folder.emplace(std::move(folder));
   }
   m_limits = limits_for(m_plan.rules, m_torch, m_recipe);
-  const bool is_empty = !m_target.existing && !is_from_conda();
-  const auto resolve = [&](const PackageOrder& order) {
-    return choice_for(order, {}).try_with_stand_ins(is_empty);
-  };
+  m_extensions.reset();
+  m_cause.blame = Blame::machine;
   const GpuRequest request = {.catalog = m_catalog,
                               .machine = m_plan.plan.machine,
                               .python = m_installed.python,
@@ -110,10 +132,11 @@ Attempt::choose_packages()
                               .is_new_pytorch = replaces_pytorch(),
                               .installed = m_plan.installed,
                               .makers_index = m_plan.asked.extension_index,
-                              .resolve = resolve};
+                              .resolve = [&](const PackageOrder& order) { return resolve(order); }};
   auto builds = choose_gpu_builds(request, {m_plan.asked.packages, m_repair.packages});
   if (!builds) {
-    return blame_installer(builds.error());
+    return m_cause.blame == Blame::no_build ? Unexpected(builds.error())
+                                            : blame_installer(builds.error());
   }
   if (!m_torch && !builds->unserved.empty()) {
     const bool may_pytorch_help = builds->lacks_library && m_plan.repairs.size() > 1;
@@ -129,6 +152,7 @@ Attempt::choose_packages()
     renewed.push_back(package.name);
   }
   m_proposal.warnings = m_builds->unserved;
+  m_proposal.steps = m_extensions->steps();
   m_proposal.changes =
     changes_between(versions_after(m_plan.installed),
                     versions_after(m_plan.installed, m_builds->changes, change.removed),
@@ -205,8 +229,28 @@ Attempt::put_packages_in(LockedEnvironment& environment)
   append(m_installed.notes, m_builds->unserved);
   append(m_installed.notes, m_builds->notes);
   append(m_installed.notes, choice.notes());
+  append(m_installed.notes, m_extensions->notes());
   m_outcome.newest = choice.newest_of_named();
   return {};
+}
+
+// Those that have no ready wheel are compiled against the PyTorch that has just been put in.
+Result<>
+Attempt::put_extensions_in(LockedEnvironment& environment)
+{
+  if (!m_extensions->must_compile()) {
+    return {};
+  }
+  m_cause.blame = Blame::no_build;
+  TRY(m_extensions->compile(m_installed.python, m_consent.licence));
+  PackageChoice choice(
+    m_catalog, m_plan, std::nullopt, m_limits, m_installed.python, *m_installer, {});
+  choice.ask_for(m_builds->order.list);
+  choice.substitute(m_extensions->substitutes());
+  TRY(remove_tree(environment.staging_folder()));
+  TRY_ASSIGN(const auto staged, choice.stage({}, environment.staging_folder(), 0));
+  TRY_ASSIGN(const auto changes, staged.changes());
+  return m_transaction->apply(changes);
 }
 
 Result<>

@@ -19,7 +19,7 @@ enum class Blame
   application, // the application does not import with it; a newer release may do
   too_old,     // a package wants a newer PyTorch, which is tried before anything else is
   no_pytorch,  // the packages need the PyTorch that this repair does without
-  no_build,    // no build of the library that they use in its place serves the card
+  no_build,    // of an extension, or of the library used in its place; no release will do
   declined,    // the user said no
   machine,     // nothing will do: the disk is full, the driver broken, or the user pressed Ctrl-C
 };

@@ -31,6 +31,13 @@ public:
     TRY(take_serving_builds());
     TRY(add_libraries());
     bound_absent_packages();
+    for (const ResolvedPackage& change : m_result.changes) {
+      const auto row =
+        std::ranges::find(m_table.libraries, change.name, [](const NvidiaLibrary& library) {
+          return library.requirement.substr(0, library.requirement.find_first_of("<>=!~"));
+        });
+      m_result.library_bytes += row == m_table.libraries.end() ? 0 : row->bytes;
+    }
     return std::move(m_result);
   }
 

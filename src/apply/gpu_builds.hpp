@@ -40,6 +40,7 @@ struct GpuBuilds
   std::vector<ResolvedPackage> changes = {}; // that it would make
   std::vector<Limit> limits = {};
   std::map<std::string, Strings> library_files = {}; // patterns, by the module that needs them
+  uint64_t library_bytes = 0;                        // about how much of those has to be downloaded
   Strings notes = {};
 
   // For each package that will not use the card: sentences on why, and on what to do instead.

@@ -2,7 +2,7 @@
 
 #include "apply/machine_checks.hpp"
 #include "base/file_lock.hpp"
-#include "diagnose/explain.hpp"
+#include "explain/explain.hpp"
 #include "machine/probe.hpp"
 
 namespace oldflame {

@@ -20,6 +20,7 @@ struct Proposal
 {
   std::optional<Route> route = {};
   RouteCost cost = {};
+  Strings steps = {}; // after the route's, for extensions
   std::vector<PackageChange> changes =
     {};                    // but for PyTorch and its companions, if the route has them
   Strings switches = {};   // of the start-up hook, that are new and not the route's

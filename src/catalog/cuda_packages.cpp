@@ -53,6 +53,7 @@ read_nvidia_library(Row& row)
           .min_arch =
             row.has_field("min_arch") ? std::optional(row.arch("min_arch")) : std::nullopt,
           .requirement = row.text("requirement"),
+          .bytes = uint64_t{row.number("megabytes")} * 1'000'000,
           .files = {{Os::gnu_linux, row.words("linux")}, {Os::windows, row.words("windows")}}};
 }
 

@@ -33,6 +33,7 @@ struct NvidiaLibrary
   std::optional<Version> cudnn;
   std::optional<Arch> min_arch;
   std::string requirement;
+  uint64_t bytes;              // about how large its wheel is
   std::map<Os, Strings> files; // patterns, in the order of loading; none where it is not published
 };
 

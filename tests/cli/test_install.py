@@ -9,6 +9,7 @@ import time
 from pathlib import Path
 
 import pytest
+from support.card import plug_in_card
 from support.installing import (
     BASE_PYTHON,
     FROM_USUAL_INDEX,
@@ -21,7 +22,7 @@ from support.installing import (
 )
 from support.packages import container, contents_of, library, torch_wheel, wheel
 from support.program import GTX_780, lacking, output_of
-from support.verifying import plug_in_loading_card
+from support.verifying import refused_container
 
 pytestmark = pytest.mark.linux_only
 A_GTX_780 = "GeForce GTX 780|3.5|1004|3072"
@@ -59,10 +60,9 @@ def test_failed_verification_leaves_the_environment_as_it_was(oldflame, install,
 
 
 def test_failed_verification_names_the_library_that_the_driver_refused(oldflame, install, index):
-    files = {"torch/lib/libtorch_cuda.so": library(container("sm_37", compressed=False))}
+    files = {"torch/lib/libtorch_cuda.so": library(container("sm_37"), refused_container())}
     torch_wheel(index.folder / "simple/torch", extra=files)
-    plug_in_loading_card(oldflame)
-    oldflame.env["FAKE_MODULES"] = "add_one=200"
+    plug_in_card(oldflame, "gtx780")
     answer = install("--torch", "2.0.1", "--cuda", "11.7", "--venv", "env", status=3)
     _, refused = answer["failed_attempts"][0]["reason"].split("should have loaded:")
     assert "libtorch_cuda.so" in refused
