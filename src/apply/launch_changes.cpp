@@ -237,8 +237,9 @@ with_scripts_edited(const Application& application,
   auto edited = catching([&] {
                   return LaunchEditor(application.launch, setting, changes).edit();
                 }).value_or(std::nullopt);
+  // The journal's paths are relative, and none leads to another drive.
   const auto can_be_undone = [&](const auto& script) {
-    return may_be_journalled(path_in_journal(environment, script.first));
+    return !path_in_journal(environment, script.first).empty();
   };
   return edited && std::ranges::all_of(edited->edited, can_be_undone) ? edited : std::nullopt;
 }

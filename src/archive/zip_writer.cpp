@@ -150,6 +150,16 @@ ZipWriter::add(ZipMember like, std::string_view contents)
 }
 
 void
+ZipWriter::add_stored(ZipMember like, std::string_view contents)
+{
+  like.deflated = false;
+  like.size = like.packed_size = contents.size();
+  like.crc = update_crc32(0, as_bytes(contents));
+  start_member(std::move(like));
+  write(as_bytes(contents));
+}
+
+void
 ZipWriter::begin(ZipMember like)
 {
   like.deflated = true;

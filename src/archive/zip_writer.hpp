@@ -17,6 +17,9 @@ public:
   // Adds a small member with the name, time and mode of `like`.
   void add(ZipMember like, std::string_view contents);
 
+  // The same, not compressed.
+  void add_stored(ZipMember like, std::string_view contents);
+
   // Adds a large member piece by piece; `like` also gives its size. Each piece comes with its
   // deflate_piece().
   void begin(ZipMember like);

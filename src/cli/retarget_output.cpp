@@ -35,11 +35,9 @@ lowering_notes(const Catalog& catalog, const Retargeted& result)
     notes.push_back(fmt::format(
       "It needs driver {} or newer, and now has code for Kepler cards alone.", *branch));
   }
-  for (const auto& [path, count] : result.left) {
-    notes.push_back(fmt::format("{} has {} without PTX, whose kernels cannot run on a {} card.",
-                                path,
-                                count_of(count, "container"),
-                                result.to));
+  for (const auto& left : result.left) {
+    notes.push_back(fmt::format(
+      "{} has code without PTX, whose kernels cannot run on a {} card.", left.first, result.to));
   }
   for (const std::string& id : result.hook) {
     notes.push_back(fmt::format("Through a start-up hook, {}.", describe_hook_switch(id)));
