@@ -2,7 +2,6 @@
 
 #include "journal/package_records.hpp"
 #include "journal/take_back.hpp"
-#include "journal/undo_plan.hpp"
 
 namespace oldflame {
 Result<std::vector<FileChange>>
@@ -69,25 +68,6 @@ undo_replacements(LockedEnvironment& environment)
 {
   TRY_ASSIGN(const auto entries, read_journal(environment.root()));
   return undo_retargeting(environment.root(), entries);
-}
-
-Result<Undone>
-undo_last_install(LockedEnvironment& environment, const UndoRequest& request)
-{
-  if (environment.recovered_install()) {
-    return Undone{.restored = *environment.recovered_install()};
-  }
-  PackageNames names;
-  names.pytorch = request.pytorch_names;
-  TRY_ASSIGN(const UndoPlan plan, plan_undo(environment.root(), names, request.spares_nothing));
-  TRY_ASSIGN(const bool agrees, plan.objections.empty() ? true : request.confirm(plan.objections));
-  if (!agrees) {
-    return refusal("nothing was undone, because {}", join_prose(plan.objections, "and"));
-  }
-  TRY_ASSIGN(const UndoOutcome outcome, carry_out_undo(environment, plan));
-  Undone undone = {{}, plan.changed, plan.needed, outcome.edited_settings};
-  std::ranges::transform(plan.packages, std::back_inserter(undone.restored), &VersionChange::name);
-  return undone;
 }
 
 } // namespace oldflame

@@ -28,24 +28,4 @@ Result<Strings> undo_replacements(LockedEnvironment& environment);
 // The same for those among `entries`, newest first.
 Result<Strings> undo_retargeting(const Path& root, std::span<const JournalEntry> entries);
 
-struct UndoRequest
-{
-  Strings pytorch_names;       // these are never kept merely because something needs them
-  bool spares_nothing = false; // also undo what the user has changed, or come to need, since
-
-  // Given the needs that undoing would leave unmet, says whether to go on.
-  std::function<Result<bool>(const Strings& broken)> confirm;
-};
-
-struct Undone
-{
-  Strings restored;                               // packages
-  Strings changed = {};                           // kept, because the user has changed them since
-  std::map<std::string, std::string> needed = {}; // kept, each for the package that needs it
-  Paths edited_files = {};                        // settings that were kept, likewise
-};
-
-// Takes back the last install, and any retargeting after it. Refused if there is none.
-Result<Undone> undo_last_install(LockedEnvironment& environment, const UndoRequest& request);
-
 } // namespace oldflame
