@@ -47,6 +47,20 @@ written_by(size_t room, const Write& write)
   return buffer;
 }
 
+// The secret is the first group of a match, or else its last.
+std::string
+with_hidden(std::string_view text, const Pattern& pattern)
+{
+  std::string hidden;
+  for (auto match = pattern.find(text); !match.empty(); match = pattern.find(text)) {
+    const std::string_view secret = match[1].data() != nullptr ? match[1] : match.back();
+    const auto start = static_cast<size_t>(secret.data() - text.data());
+    hidden.append(text.substr(0, start)).append("****");
+    text.remove_prefix(start + secret.size());
+  }
+  return hidden.append(text);
+}
+
 } // namespace
 
 bool
@@ -59,21 +73,16 @@ is_web_address(std::string_view text)
 std::string
 without_passwords(std::string_view text)
 {
-  if (!contains(text, "@") || !contains(text, "://")) {
+  if (!contains(text, "://")) {
     return std::string(text);
   }
   // People paste passwords unencoded, so this cannot be left to a strict parser. The secret is
   // what follows "USER:", unless that is a port and a path; or a token that stands alone.
-  static const Pattern k_secret(
+  static const Pattern k_login(
     R"(://(?:[^\s/:]*:([^\s/]*|\d*[^\s\d/][^\s]*|/[^\s]*)|([^\s/:]+))@)");
-  std::string hidden;
-  for (auto match = k_secret.find(text); !match.empty(); match = k_secret.find(text)) {
-    const std::string_view secret = match[1].data() != nullptr ? match[1] : match[2];
-    const auto start = static_cast<size_t>(secret.data() - text.data());
-    hidden.append(text.substr(0, start)).append("****");
-    text.remove_prefix(start + secret.size());
-  }
-  return hidden.append(text);
+  static const Pattern k_in_query(
+    R"((?i)[?&][\w.-]*(?:token|key|secret|password|passwd|auth|sig|signature|credential)=([^\s&#'"`)]+))");
+  return with_hidden(with_hidden(text, k_login), k_in_query);
 }
 
 Result<std::string>
