@@ -1,6 +1,9 @@
 #include "apply/route_wheels.hpp"
 
+#include "base/pattern.hpp"
+#include "base/sha256.hpp"
 #include "base/url.hpp"
+#include "catalog/hosts.hpp"
 #include "inspect/verdict.hpp"
 
 namespace oldflame {
@@ -21,12 +24,77 @@ link_in_own_index(const IndexSource& index, const IndexFile& file)
           .sha256 = file.sha256};
 }
 
+// A page of `index` may link to another host, and yet have the file under the same path itself.
+Result<Strings>
+places_of(const WheelLink& link, const std::string& index)
+{
+  static const Pattern k_path("^[^/]*//[^/]*(/.*)");
+  TRY_ASSIGN(Strings places, with_twin_addresses(link.location));
+  if (is_web_address(index) && is_web_address(link.location)) {
+    add_once(places,
+             resolve_url(index, std::string(k_path.group(link.location))).value_or(link.location));
+  }
+  return places;
+}
+
+// What one host has sent, the next goes on from.
+Result<Path>
+fetch_from_any(WheelLink link, const Strings& places, const Path& folder, Progress& progress)
+{
+  std::optional<Error> first_fault;
+  for (const std::string& place : places) {
+    link.location = place;
+    auto wheel = fetch_wheel(link, folder, progress);
+    if (wheel || !check_interrupt()) {
+      return wheel;
+    }
+    first_fault = first_fault.value_or(wheel.error());
+  }
+  return Unexpected(first_fault.value());
+}
+
 } // namespace
 
 RouteWheels::RouteWheels(const Catalog& catalog, const Recipe& recipe, const Interpreter& python)
   : m_catalog(catalog), m_recipe(recipe), m_python(python),
     m_folder(cache_directory() / "wheels" / recipe.cache_key(python.tag))
 {
+}
+
+void
+RouteWheels::keep_to(std::map<std::string, Strings> hashes)
+{
+  m_hashes = std::move(hashes);
+}
+
+Result<>
+RouteWheels::check_hash(const std::string& package, const std::string& sha256) const
+{
+  if (!m_hashes.contains(package) || has(m_hashes.at(package), "--hash=sha256:" + sha256)) {
+    return {};
+  }
+  return refusal(
+    "your list gives hashes for {0}, and none is that of {0} {1}, which is sha256:{2}. "
+    "To take this build, add that hash to the list, or remove those of {0}.",
+    package,
+    m_recipe.version_of(package),
+    sha256);
+}
+
+bool
+RouteWheels::is_damaged() const
+{
+  for (const auto& entry : m_wheels) {
+    std::optional<ZipArchive> wheel;
+    if (!catching([&] { wheel.emplace(entry.second); })) {
+      continue; // it opened before, so something holds it
+    }
+    const auto read = catching([&] { check_contents(*wheel); });
+    if (!read && read.error().kind == ErrorKind::bad_input) {
+      return true;
+    }
+  }
+  return false;
 }
 
 const Path&
@@ -98,7 +166,13 @@ RouteWheels::official_links(const std::string& package, const Pip& pip) const
   if (needs_pip && is_web_address(index)) {
     return refusal("only pip can tell");
   }
+  TRY_ASSIGN(const Strings hosts, with_twin_addresses(index));
   auto links = wheels_in_index(index, package, m_python);
+  if (!links && hosts.size() > 1) {
+    if (auto from_twin = wheels_in_index(hosts[1], package, m_python)) {
+      links = std::move(from_twin);
+    }
+  }
   if (links && right_one(*links, package) != nullptr) {
     return links;
   }
@@ -154,7 +228,26 @@ RouteWheels::look_up(const Pip& pip)
     return std::nullopt;
   }
   TRY_ASSIGN(const auto link, locate("torch", pip));
-  return link ? size_of_wheel(*link) : std::nullopt;
+  if (!link) {
+    return std::nullopt;
+  }
+  if (!link->sha256.empty()) {
+    TRY(check_hash("torch", link->sha256));
+  }
+  TRY_ASSIGN(const Strings places, places_of(*link, official_index()));
+  for (const std::string& place : places) {
+    if (const auto size = size_of_wheel({.location = place, .name = link->name})) {
+      return size;
+    }
+  }
+  return std::nullopt;
+}
+
+std::string
+RouteWheels::official_index() const
+{
+  const auto* source = m_recipe.from<WheelSource>();
+  return source != nullptr ? source->index : "";
 }
 
 Result<>
@@ -163,25 +256,58 @@ RouteWheels::fetch_one(const std::string& package,
                        FailureCause& cause,
                        Progress& progress)
 {
+  TRY_ASSIGN(const Path wheel, obtain(package, installer, cause, progress));
+  if (m_hashes.contains(package)) {
+    TRY_ASSIGN(const Digest digest, sha256_of_file(wheel));
+    cause.blame = Blame::requirement;
+    TRY(check_hash(package, to_hex(digest)));
+  }
+  m_wheels[package] = wheel;
+  return {};
+}
+
+Result<Path>
+RouteWheels::obtain(const std::string& package,
+                    Installer& installer,
+                    FailureCause& cause,
+                    Progress& progress)
+{
   if (const auto wheel = cached(package)) {
-    m_wheels[package] = *wheel;
-    return {};
+    return *wheel;
   }
   cause.blame = Blame::missing;
   TRY_ASSIGN(const auto link, locate(package, installer.pip()));
   cause.blame = Blame::source;
-  if (link) {
-    TRY_ASSIGN(Path wheel, fetch_wheel(*link, m_folder, progress));
-    m_wheels[package] = std::move(wheel);
-    return {};
+  if (!link) {
+    return have_pip_fetch(package, installer, cause, progress);
   }
-  // pip may know a way that oldflame does not: a proxy, a certificate, a stored password.
+  TRY_ASSIGN(const Strings places, places_of(*link, official_index()));
+  auto wheel = fetch_from_any(*link, places, m_folder, progress);
+  const auto answers = [&](const std::string& place) {
+    return size_of_wheel({.location = place, .name = link->name}).has_value();
+  };
+  if (wheel || !check_interrupt() || m_recipe.from<WheelSource>() == nullptr
+      || std::ranges::any_of(places, answers)) {
+    return wheel;
+  }
+  FailureCause ignored;
+  const auto from_pip = have_pip_fetch(package, installer, ignored, progress);
+  return from_pip ? from_pip : wheel;
+}
+
+// pip may know a way that oldflame does not: a proxy, a certificate, a stored password.
+Result<Path>
+RouteWheels::have_pip_fetch(const std::string& package,
+                            Installer& installer,
+                            FailureCause& cause,
+                            Progress& progress)
+{
   const Version& release =
     package == "torch" ? m_recipe.torch : m_recipe.requirements.matching.at(package);
   const std::string requirement = package == "torch" ? "torch===" + m_recipe.version_of(package)
                                                      : package + "==" + release.text();
   progress.say(fmt::format("Asking pip for {} {}", package, m_recipe.version_of(package)));
-  const auto saved = installer.download(requirement, m_recipe.from<WheelSource>()->index, m_folder);
+  const auto saved = installer.download(requirement, official_index(), m_folder);
   if (!saved && installer.last_fault() == InstallerFault::conflict) {
     // pip passes over a page that it is refused, and reports only that it found nothing.
     if (m_unreadable_page) {
@@ -195,8 +321,7 @@ RouteWheels::fetch_one(const std::string& package,
     cause.blame = Blame::release;
     return failure("pip saved another {} than {}", package, m_recipe.version_of(package));
   }
-  m_wheels[package] = *wheel;
-  return {};
+  return *wheel;
 }
 
 Result<>

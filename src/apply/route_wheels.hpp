@@ -15,6 +15,9 @@ class RouteWheels
 public:
   RouteWheels(const Catalog& catalog, const Recipe& recipe, const Interpreter& python);
 
+  // A wheel whose package has hashes in the user's list has to have one of them, as it is fetched.
+  void keep_to(std::map<std::string, Strings> hashes);
+
   // Looks for PyTorch's wheel and returns the bytes that are left to fetch, if they are known. It
   // fails only if the source answers, and does not have it.
   Result<std::optional<uint64_t>> look_up(const Pip& pip);
@@ -31,6 +34,9 @@ public:
   // As they are to be installed, by package.
   const std::map<std::string, Path>& wheels() const;
 
+  // Reads them whole. An installer that fails on one may as well be at fault itself.
+  bool is_damaged() const;
+
   // Frees the cache of a release that has failed.
   void drop();
 
@@ -42,6 +48,14 @@ private:
                      Installer& installer,
                      FailureCause& cause,
                      Progress& progress);
+  Result<Path>
+  obtain(const std::string& package, Installer& installer, FailureCause& cause, Progress& progress);
+  Result<Path> have_pip_fetch(const std::string& package,
+                              Installer& installer,
+                              FailureCause& cause,
+                              Progress& progress);
+  Result<> check_hash(const std::string& package, const std::string& sha256) const;
+  std::string official_index() const;
   std::optional<Path> cached(const std::string& package) const;
   const WheelLink* right_one(const std::vector<WheelLink>& links, const std::string& package) const;
 
@@ -51,6 +65,7 @@ private:
   Path m_folder;
   std::map<std::string, Path> m_wheels;
   std::map<std::string, std::optional<WheelLink>> m_located;
+  std::map<std::string, Strings> m_hashes;
   std::optional<Error> m_unreadable_page;
 };
 

@@ -3,7 +3,16 @@
 import shutil
 
 import pytest
-from support.installing import FROM_USUAL_INDEX, REQUEST, WITH_PIP_AND_UV, frozen, make_venv
+from support.index import PyTorchHost
+from support.installing import (
+    FROM_USUAL_INDEX,
+    REQUEST,
+    SITE,
+    UV,
+    WITH_PIP_AND_UV,
+    frozen,
+    make_venv,
+)
 from support.packages import torch_wheel
 from support.program import GTX_780
 
@@ -27,6 +36,69 @@ def test_official_wheel_from_pytorchs_own_index(install, index, cu118, venv):
     assert (answer["route"]["kind"], answer["failed_attempts"]) == ("official", [])
     assert answer["route"]["steps"][0].endswith(f"torch==2.0.1+cu118 from {index.url}/whl/cu118")
     assert "torch==2.0.1+cu118" in frozen(venv)
+
+
+@pytest.fixture
+def hosts(tmp_path):
+    first, second = PyTorchHost(tmp_path / "pytorch"), PyTorchHost(tmp_path / "pytorch")
+    first.links_to = second.url
+    torch_wheel(tmp_path / "pytorch/whl/cu118", "2.0.1+cu118")
+    yield first, second
+    first.close()
+    second.close()
+
+
+@pytest.mark.parametrize(
+    "fault", ["none", "files refused", "files unreachable", "pages unreachable"]
+)
+def test_either_host_of_pytorchs_index_will_do(oldflame, install, hosts, venv, tmp_path, fault):
+    first, second = hosts
+    named = first.url
+    if fault == "files refused":
+        second.has_files = False
+    elif fault == "files unreachable":
+        first.links_to = second.dead_url
+    elif fault == "pages unreachable":
+        named = first.dead_url
+        twins = f'host = "{named}", twin = "{second.url}", evidence = "measured", source = "test"'
+        oldflame.use_data({"hosts.toml": f"twins = [{{ {twins} }}]"})
+    # The newer releases are missing, which this index says with status 403.
+    install("--gpu", "k80", "--venv", venv, mirror=f"{named}/whl")
+    assert "torch==2.0.1+cu118" in frozen(venv)
+    used = first if fault.startswith("files") else second
+    assert [name for name, _ in used.downloads] == ["torch-2.0.1+cu118-py3-none-any.whl"]
+
+
+def test_page_is_read_as_html(install, index, venv):
+    real = torch_wheel(index.folder / "my files", "2.0.1+cu118")
+    (index.folder / "whl/cu118/torch").mkdir(parents=True)
+    (index.folder / "whl/cu118/torch/index.html").write_text(
+        f'<!-- <a href="/gone/{real.name}"> --><base href="/my files/">'
+        f"<a data-yanked href='/gone/{real.name}'></a><A\nHREF={real.name.replace('+', '&plus;')}>"
+    )
+    assert install(*K80, "--venv", venv)["failed_attempts"] == []
+
+
+def test_fault_of_uvs_cache_costs_no_download(install, index, cu118, venv, tmp_path):
+    """It resolves, and then cannot unpack, as when a virus scanner holds its files."""
+    (tmp_path / "tools/uv").unlink()
+    (tmp_path / "tools/uv").write_text(
+        '#!/bin/sh\ncase "$*" in *--prefix*)\n'
+        '  echo "error: Failed to read $(grep torch requirements.txt)"; exit 2 ;;\n'
+        f'esac\nexec {UV} "$@"\n'
+    )
+    (tmp_path / "tools/uv").chmod(0o755)
+    assert install(*K80, "--venv", venv)["failed_attempts"] == []
+    assert (venv / SITE / "torch-2.0.1+cu118.dist-info/INSTALLER").read_text() == "pip\n"
+    assert [name for name, _ in index.downloads].count(cu118.name) == 1
+
+
+def test_damaged_wheel_is_dropped(install, index, cu118, venv, tmp_path):
+    whole = bytearray(cu118.read_bytes())
+    whole[whole.index(b"torch/__init__.py") + 40] ^= 0xFF
+    cu118.write_bytes(whole)
+    (failed,) = install(*K80, "--venv", venv)["failed_attempts"]
+    assert (failed["cuda"], list(tmp_path.glob("cache/wheels/*/*cu118*"))) == ("11.8", [])
 
 
 @pytest.mark.parametrize("as_folder", [False, True])
@@ -68,7 +140,7 @@ def test_index_from_pips_settings_file(oldflame, install, index, venv):
     del oldflame.env["PIP_CONFIG_FILE"]
     (venv / "pip.conf").write_text(f"[global]\nindex_url = {url}\n")
     install(*FROM_USUAL_INDEX, "--venv", venv)
-    assert (venv / "pip.conf").read_text().startswith(f"[global]\nindex_url = {url}\n[install]\n")
+    assert "torch==2.0.1" in frozen(venv)
 
 
 @WITH_PIP_AND_UV

@@ -2,6 +2,7 @@
 
 import base64
 import functools
+import hashlib
 import http.server
 import json
 import re
@@ -65,14 +66,16 @@ class IndexHandler(http.server.SimpleHTTPRequestHandler):
 class Index:
     """Serves `folder`, whose listings are a simple index: FOLDER/simple/PACKAGE/WHEEL."""
 
+    handler = IndexHandler
+
     def __init__(self, folder):
         self.folder = folder
         self.downloads = []  # each wheel that was asked for, and from which byte
         self.cut_once = {}  # wheels whose next download stops half way
         self.published = {}  # dates by file name; with none, it gives no upload times
         self.login = ""  # "user:password", if it asks for one
-        folder.mkdir()
-        handler = functools.partial(IndexHandler, directory=folder)
+        folder.mkdir(exist_ok=True)
+        handler = functools.partial(self.handler, directory=folder)
         self.server = http.server.ThreadingHTTPServer(("127.0.0.1", 0), handler)
         self.server.index = self
         self.server.handle_error = lambda *_: None
@@ -95,3 +98,59 @@ class Index:
         self.server.shutdown()
         self.server.server_close()
         self.closed_port.close()
+
+
+class PyTorchHandler(IndexHandler):
+    """Modelled on what s3_management/manage_v2.py in pytorch/test-infra publishes."""
+
+    def do_HEAD(self):
+        if not self.is_refused():
+            super().do_HEAD()
+
+    def do_GET(self):
+        path = Path(self.translate_path(self.path))
+        if not self.path.endswith("/"):
+            return None if self.is_refused() else super().do_GET()
+        wheels = sorted(path.parent.glob(f"{path.name}-*.whl"))
+        if not wheels:
+            return self.deny()
+        links = ""
+        for file in wheels:
+            digest = hashlib.sha256(file.read_bytes()).hexdigest()
+            place = quote(file.relative_to(self.directory).as_posix())
+            links += (
+                f'<a href="{self.server.index.links_to}/{place}#sha256={digest}" '
+                f'data-core-metadata="sha256={"0" * 64}">{file.name}</a><br/>\n'
+            )
+        self.answer(200, f"<!DOCTYPE html>\n<html><body><h1>Links</h1>\n{links}</body></html>")
+
+    def is_refused(self):
+        if self.server.index.has_files and Path(self.translate_path(self.path)).is_file():
+            return False
+        self.deny()
+        return True
+
+    def deny(self):
+        self.answer(403, "<Error><Code>AccessDenied</Code><Message>Access Denied</Message></Error>")
+
+    def answer(self, status, text):
+        self.send_response(status)
+        self.send_header("Content-Type", "text/html")
+        self.send_header("Content-Length", str(len(text)))
+        self.end_headers()
+        if self.command == "GET":
+            self.wfile.write(text.encode())
+
+
+class PyTorchHost(Index):
+    """One of the two hosts of PyTorch's own index, which serve the same FOLDER/whl/cu118/WHEEL.
+
+    Its pages link to `links_to` by whole addresses, with hashes. What is missing gets status 403.
+    """
+
+    handler = PyTorchHandler
+
+    def __init__(self, folder):
+        super().__init__(folder)
+        self.links_to = self.url
+        self.has_files = True
