@@ -1,6 +1,9 @@
 #include "apply/package_choice.hpp"
 
+#include "apply/exact_packages.hpp"
+#include "base/pattern.hpp"
 #include "base/url.hpp"
+#include "installer/origins.hpp"
 #include "python/wheel.hpp"
 
 namespace oldflame {
@@ -12,22 +15,42 @@ wheel_line(const std::string& package, const Path& wheel)
   return package + " @ " + file_url(wheel);
 }
 
-// The user's own constraints hold too, but not for what oldflame is asked to choose.
-Result<Strings>
-users_constraints(const InstallerSettings& settings, const Strings& chosen_here)
+// pip fetches a file on the web itself where it alone has the proxy for that.
+Result<RequirementList>
+users_constraints(const InstallerSettings& settings)
 {
   RequirementList list;
   for (const std::string& place : settings.constraint_files()) {
-    if (is_web_address(place)) {
+    if (is_web_address(place) && !(settings.value("proxy") + settings.value("cert")).empty()) {
       list.constraints.push_back("-c " + place);
-    } else if (const auto read =
-                 list.add_file(path_of_file_url(place).value_or(user_path(place)), true);
-               !read) {
-      return with_context("pip's setting \"constraint\", or PIP_CONSTRAINT", read.error());
+    } else if (const auto read = list.add_file(user_path(place), true); !read) {
+      return with_context("your constraints for pip or uv", read.error());
     }
   }
-  list.take(chosen_here, {});
-  return list.constraints;
+  return list;
+}
+
+// A repository that pip has cloned before may have the user's work in it, which pip would reset.
+std::string
+with_earlier_clone(const std::string& line, const Path& prefix)
+{
+  static const Pattern k_egg(R"(^-e \w+\+.*[#&]egg=([\w.-]+)(\[[^\]]*\])?)");
+  static const Pattern k_subdirectory("[#&]subdirectory=([^&]*)");
+  const auto egg = k_egg.find(line);
+  const Path clone = prefix / k_clones_folder / (egg.empty() ? "" : normal_name(egg[1]));
+  if (egg.empty() || !is_folder(clone)) {
+    return line;
+  }
+  return fmt::format(
+    "-e {}{}", file_url(absolute_path(clone / to_path(k_subdirectory.group(line)))), egg[2]);
+}
+
+bool
+is_named_in(const std::string& message, const std::string& package)
+{
+  return Pattern(
+           fmt::format(R"((?i)(?:^|[^\w-]){}(?:$|[^\w-]))", replace_all(package, "-", "[-_.]")))
+    .is_in(message);
 }
 
 } // namespace
@@ -41,15 +64,24 @@ PackageChoice::PackageChoice(const Catalog& catalog,
                              std::map<std::string, Path> wheels)
   : m_catalog(catalog), m_plan(plan), m_recipe(std::move(recipe)), m_limits(limits),
     m_python(python), m_installer(installer), m_wheels(std::move(wheels)),
-    m_installed(installed_packages(python.prefix, python.site_packages)),
-    m_packages(plan.asked.packages)
+    m_installed(packages_with_linked_metadata(python)),
+    m_packages(plan.asked.packages.narrowed_to(python.markers))
 {
+  for (const InstalledPackage& package : m_installed) {
+    const auto origin = installed_from(package);
+    if (origin && !goes_with_pytorch(catalog, package.name)
+        && !catalog.packages.is_library(package.name)) {
+      m_origins[package.name] = path_of_file_url(origin->url).has_value()
+                                  ? to_text(*path_of_file_url(origin->url))
+                                  : origin->url;
+    }
+  }
 }
 
 void
-PackageChoice::ask_for(RequirementList packages)
+PackageChoice::ask_for(const RequirementList& packages)
 {
-  m_packages = std::move(packages);
+  m_packages = packages.narrowed_to(m_python.markers);
 }
 
 void
@@ -105,6 +137,12 @@ PackageChoice::hold_installed_pytorch(Wanted& asked) const
       }
     }
   }
+  TRY_ASSIGN(const Strings earlier, standing_constraints(m_python));
+  for (const std::string& line : earlier) {
+    if (const std::string held = without_reason(line); !is_to_change(Listed::parse(held).name)) {
+      asked.constraints.push_back(held);
+    }
+  }
   return {};
 }
 
@@ -117,19 +155,59 @@ PackageChoice::is_to_change(const std::string& package) const
          });
 }
 
-Result<Wanted>
-PackageChoice::wanted(const std::map<std::string, Path>& wheels, const StepBack& step_back) const
+// The user's constraints hold, but for those on the packages that the card decides.
+Result<>
+PackageChoice::add_users_constraints(Wanted& asked, const Strings& decided)
 {
-  const RequirementList& packages = m_packages;
-  Wanted asked = {.requirements = packages.requirements,
-                  .constraints = packages.constraints,
-                  .options = packages.options,
-                  .as_of = step_back.as_of,
-                  .chosen_anew = step_back.packages};
+  const InstallerSettings& settings = m_installer.pip().settings();
+  TRY_ASSIGN(RequirementList users, users_constraints(settings));
+  for (const Requirement& pin : users.take(decided, m_python.markers)) {
+    if (m_recipe && !pin.allows(m_recipe->version_of(pin.name))) {
+      add_once(m_notes,
+               fmt::format("Your constraint {} was set aside. Take it out of {}, or pip will "
+                           "install nothing that needs {} here.",
+                           pin.text(),
+                           join_prose(settings.constraint_files(), "or"),
+                           pin.name));
+    }
+  }
+  m_constrained = RequirementList{.requirements = users.constraints}.names(m_python.markers);
+  append(asked.constraints, users.constraints);
+  append(asked.options, users.options);
+  asked.listed.hashes.merge(users.hashes);
+  return {};
+}
+
+// An index may have a stranger's package of the same name. One that is asked for by its place again
+// may come in any version, and a line with no name could be any of them.
+void
+PackageChoice::hold_own_packages(Wanted& asked) const
+{
+  Strings placed;
+  for (const std::string& line : asked.requirements) {
+    if (const Listed listed = Listed::parse(line); !listed.url.empty()) {
+      placed.push_back(listed.name);
+    }
+  }
+  for (const auto& [name, origin] : m_origins) {
+    const std::string& version = find_package(m_installed, name)->version;
+    if (!has(placed, "") && !has(placed, name) && !asked.stand_ins.contains(name)
+        && Version::parse_prefix(version) && !contains(version, "_")) {
+      asked.constraints.push_back(name + "==" + version);
+    }
+  }
+}
+
+Result<Wanted>
+PackageChoice::wanted(const std::map<std::string, Path>& wheels)
+{
+  m_notes.clear();
+  Wanted asked = Wanted::of(m_packages);
+  for (std::string& line : asked.requirements) {
+    line = with_earlier_clone(line, m_python.prefix);
+  }
   append(asked.requirements, m_wanted);
-  append(asked.requirements, step_back.packages);
   append(asked.constraints, m_limits.lines());
-  append(asked.constraints, step_back.bounds);
 
   for (const Substitute& package : m_substitutes) {
     std::erase(asked.requirements, package.line);
@@ -148,27 +226,79 @@ PackageChoice::wanted(const std::map<std::string, Path>& wheels, const StepBack&
   } else {
     TRY(hold_installed_pytorch(asked));
   }
-  Strings chosen_here = {"numpy", "torch"};
+  Strings decided = {"torch"};
   for (const auto& [name, version] : own) {
-    chosen_here.push_back(name);
+    decided.push_back(name);
     const bool is_installed_with_it =
       name == "torch" || has(m_recipe->requirements.companions, name);
     const auto wheel = wheels.find(name);
+    const Strings& extras = m_packages.taken_extras[name];
+    const std::string with_extras = name + (extras.empty() ? "" : "[" + join(extras, ",") + "]");
     if (wheel == wheels.end()) {
       // conda-forge's versions have suffixes of their own.
       asked.constraints.push_back(fmt::format("{}=={}.*", name, version));
       if (is_installed_with_it) {
-        asked.requirements.push_back(name);
+        asked.requirements.push_back(with_extras);
       }
     } else if (is_installed_with_it) {
-      asked.requirements.push_back(wheel_line(name, wheel->second));
+      asked.requirements.push_back(wheel_line(with_extras, wheel->second));
     } else if (m_installer.can_resolve()) {
       asked.constraints.push_back(wheel_line(name, wheel->second));
     }
   }
-  TRY_ASSIGN(const Strings users, users_constraints(m_installer.pip().settings(), chosen_here));
-  append(asked.constraints, users);
+  TRY(add_users_constraints(asked, decided));
+  if (m_recipe && !m_recipe->is_installed && m_packages.hashes.contains("torch")
+      && (m_recipe->from<CondaSource>() != nullptr || m_recipe->from<BuildSource>() != nullptr)) {
+    return refusal("your list gives hashes for torch, and this PyTorch would be none of those "
+                   "files. To take it, remove them.");
+  }
+  for (const std::string& name : decided) { // RouteWheels checks them, before any wheel is changed
+    asked.listed.hashes.erase(name);
+  }
+  hold_own_packages(asked);
   return asked;
+}
+
+std::string
+PackageChoice::why_it_stays(const std::string& package) const
+{
+  return fmt::format("{0} was installed from {1}, so it is never exchanged for a package of that "
+                     "name in an index. If that is what you want, uninstall {0} first.",
+                     package,
+                     m_origins.at(package));
+}
+
+// The installer's answer, with a conflict explained where what it names was not asked for aloud.
+Result<std::vector<ResolvedPackage>>
+PackageChoice::resolve(const Wanted& asked)
+{
+  auto changes = m_installer.resolve(asked);
+  if (changes) {
+    for (const ResolvedPackage& package : *changes) {
+      if (package.url.empty() && m_origins.contains(package.name) && !asked.ignores_installed) {
+        return refusal(
+          "{} {} would be needed. {}", package.name, package.version, why_it_stays(package.name));
+      }
+    }
+  }
+  if (changes || m_installer.last_fault() != InstallerFault::conflict) {
+    return changes;
+  }
+  const std::string reason = changes.error().message;
+  for (const auto& [name, origin] : m_origins) {
+    if (is_named_in(reason, name)) {
+      changes.error().message += "\n    " + why_it_stays(name);
+    }
+  }
+  for (const std::string& name : m_constrained) {
+    if (is_named_in(reason, name)) {
+      changes.error().message +=
+        fmt::format("\n    Your own constraints, in {}, have a line about {}.",
+                    join_prose(m_installer.pip().settings().constraint_files(), "or"),
+                    name);
+    }
+  }
+  return changes;
 }
 
 // The installed packages that would stay, and then break a limit or miss what they need: each with
@@ -209,13 +339,14 @@ PackageChoice::upset_by(const std::vector<ResolvedPackage>& changes,
 Result<std::vector<ResolvedPackage>>
 PackageChoice::resolve_with_installed(Wanted asked)
 {
-  m_notes.clear();
-  TRY_ASSIGN(auto changes, m_installer.resolve(asked));
+  TRY_ASSIGN(auto changes, resolve(asked));
   while (!asked.ignores_installed) {
     TRY_ASSIGN(const auto upset, upset_by(changes, m_limits.lines()));
     Strings complaints;
     for (const auto& [name, complaint] : upset) {
-      if (!has(asked.requirements, name)) {
+      if (m_origins.contains(name)) {
+        TRY(leave_unmet(complaint, why_it_stays(name)));
+      } else if (!has(asked.requirements, name)) {
         asked.requirements.push_back(name);
         complaints.push_back(complaint);
       }
@@ -223,29 +354,37 @@ PackageChoice::resolve_with_installed(Wanted asked)
     if (complaints.empty()) {
       break;
     }
-    auto wider = m_installer.resolve(asked);
+    auto wider = resolve(asked);
     if (wider) {
       changes = std::move(*wider);
       continue;
     }
-    if (m_installer.last_fault() != InstallerFault::conflict) {
+    if (m_installer.last_fault() != InstallerFault::conflict
+        && wider.error().kind != ErrorKind::refused) {
       return wider;
     }
-    const std::string conflict =
-      fmt::format("{}, and no other version of that fits {}",
-                  join_prose(complaints, "and"),
-                  m_recipe ? "PyTorch " + m_recipe->torch.text() : "the rest");
-    if (!m_recipe) {
-      return refusal("{}", conflict);
-    }
-    if (m_plan.asked.request.torch.empty()) {
-      return refusal(
-        "{}. Uninstall it, or name the PyTorch that you want all the same with --torch", conflict);
-    }
-    m_notes.push_back(conflict + ". It was left as it is.");
+    TRY(leave_unmet(fmt::format("{}, and no other version of that fits {}",
+                                join_prose(complaints, "and"),
+                                m_recipe ? "PyTorch " + m_recipe->torch.text() : "the rest"),
+                    "Uninstall it first."));
     break;
   }
   return changes;
+}
+
+// Refuses, unless the user insists on this PyTorch.
+Result<>
+PackageChoice::leave_unmet(const std::string& conflict, const std::string& way_out)
+{
+  if (!m_recipe) {
+    return refusal("{}. {}", conflict, way_out);
+  }
+  if (m_plan.asked.request.torch.empty()) {
+    return refusal(
+      "{}. {} Or name the PyTorch that you want all the same with --torch", conflict, way_out);
+  }
+  add_once(m_notes, conflict + ". It was left as it is.");
+  return {};
 }
 
 Result<std::vector<ResolvedPackage>>
@@ -254,7 +393,7 @@ PackageChoice::try_with_stand_ins(bool is_new_environment)
   if (!m_installer.can_resolve()) {
     return std::vector<ResolvedPackage>();
   }
-  TRY_ASSIGN(Wanted asked, wanted({}, {}));
+  TRY_ASSIGN(Wanted asked, wanted({}));
   if (m_recipe) {
     asked.stand_ins["torch"] = m_recipe->version_of("torch");
     for (const auto& [name, version] : m_recipe->requirements.matching) {
@@ -265,36 +404,70 @@ PackageChoice::try_with_stand_ins(bool is_new_environment)
   return resolve_with_installed(asked);
 }
 
-std::string
-PackageChoice::staging_line(const ResolvedPackage& package) const
+// All that is to be unpacked.
+Result<std::vector<ResolvedPackage>>
+PackageChoice::resolve_for_staging(const Wanted& asked)
 {
-  if (const auto own = m_wheels.find(package.name); own != m_wheels.end()) {
-    return wheel_line(package.name, own->second);
-  }
-  const RequirementList& packages = m_packages;
-  for (const std::string& line : packages.requirements) {
-    if (!package.url.empty() && line.starts_with("-e ")
-        && path_of_file_url(line.substr(3, line.find('[') - 3)) == path_of_file_url(package.url)
-        && package.url.starts_with("file:")) {
-      return line;
+  TRY_ASSIGN(auto changes, resolve_with_installed(asked));
+  const auto add = [&](const ResolvedPackage& package) {
+    if (std::ranges::find(changes, package.name, &ResolvedPackage::name) == changes.end()) {
+      changes.push_back(package);
+    }
+  };
+  // An installer takes the same version for the same package, though it may be for other cards.
+  for (const std::string& line : asked.requirements) {
+    if (const Listed listed = Listed::parse(line);
+        m_wheels.contains(listed.name) && !listed.url.empty()) {
+      add({.name = listed.name, .version = "", .url = listed.url});
     }
   }
-  if (const auto hashes = packages.hashes.find(package.name); hashes != packages.hashes.end()) {
-    return package.line() + " " + join(hashes->second, " ");
+  for (const std::string& name : m_reinstalled) {
+    const InstalledPackage* present = find_package(m_installed, name);
+    const auto origin = present != nullptr ? installed_from(*present) : std::nullopt;
+    if (present != nullptr && !(origin && origin->is_editable)) {
+      add({.name = name, .version = present->version, .url = origin ? origin->url : ""});
+    }
   }
-  return package.line();
+  for (ResolvedPackage& package : changes) {
+    if (m_wheels.contains(package.name)) {
+      package.url = file_url(m_wheels.at(package.name));
+    }
+  }
+  std::erase_if(changes, [&](const ResolvedPackage& package) {
+    return asked.stand_ins.contains(package.name) || has(m_removed, package.name);
+  });
+  return changes;
+}
+
+// What PyTorch needs is exempt: the list was made for another build of it.
+Result<>
+PackageChoice::require_hashes(const StagedPackages& staged, const Wanted& asked) const
+{
+  Strings exempt = {"torch", "numpy"};
+  append(exempt, m_catalog.packages.companions);
+  TRY_ASSIGN(const Strings needed, needed_by(staged.packages(), exempt, m_python.markers));
+  append(exempt, needed);
+  for (const InstalledPackage& package : staged.packages()) {
+    const auto origin = installed_from(package);
+    if (!has(exempt, package.name) && !asked.listed.hashes.contains(package.name)
+        && !(origin && asked.listed.hashes.contains(origin->url))) {
+      return bad_input(
+        "your list says --require-hashes, and has no hash for {}=={}, which is needed",
+        package.name,
+        package.version);
+    }
+  }
+  return {};
 }
 
 Result<StagedPackages>
-PackageChoice::stage(const StepBack& step_back,
-                     const Paths& seeds,
-                     const Path& folder,
-                     uint64_t expected_bytes)
+PackageChoice::stage(const Paths& seeds, const Path& folder, uint64_t expected_bytes)
 {
-  TRY_ASSIGN(Wanted asked, wanted(m_wheels, step_back));
+  TRY_ASSIGN(const Wanted asked, wanted(m_wheels));
   StagedPackages staged(m_catalog, m_python);
   staged.remove(m_removed);
   staged.force(m_reinstalled);
+  staged.need(RequirementList{.requirements = asked.requirements}.names(m_python.markers));
   Strings own;
   for (const auto& [name, wheel] : m_wheels) {
     own.push_back(name);
@@ -307,37 +480,25 @@ PackageChoice::stage(const StepBack& step_back,
     TRY(m_installer.stage(packages, place, expected_bytes));
     return staged.add(place, own);
   };
-  Wanted exact = {.requirements = {}, .options = asked.options, .with_dependencies = false};
-  Wanted hashed = exact; // pip asks for the hashes of all, or of none
   if (m_installer.can_resolve()) {
-    TRY_ASSIGN(auto changes, resolve_with_installed(asked));
-    // An installer takes the same version for the same package, though it may be for other cards.
-    for (const auto& [name, wheel] : m_wheels) {
-      if (has(asked.requirements, wheel_line(name, wheel))) {
-        changes.push_back({.name = name, .version = "", .url = ""});
-      }
+    TRY_ASSIGN(auto changes, resolve_for_staging(asked));
+    ExactPackages exact(asked, std::move(changes));
+    while (!exact.is_done()) {
+      TRY(exact.learn_from(staged.packages()));
+      TRY(unpack(exact.next()));
     }
-    for (const std::string& name : m_reinstalled) {
-      const InstalledPackage* present = find_package(m_installed, name);
-      if (present != nullptr
-          && std::ranges::find(changes, name, &ResolvedPackage::name) == changes.end()) {
-        changes.push_back({.name = name, .version = present->version, .url = ""});
-      }
-    }
-    std::erase_if(changes, [&](const ResolvedPackage& package) {
-      return asked.stand_ins.contains(package.name) || has(m_removed, package.name);
-    });
-    for (const ResolvedPackage& package : changes) {
-      const std::string line = staging_line(package);
-      add_once(contains(line, " --hash=") ? hashed.requirements : exact.requirements, line);
-    }
-    TRY(unpack(exact));
-    TRY(unpack(hashed));
-  } else {
+  } else if (asked.listed.hashes.empty()) {
     TRY(unpack(asked));
+  } else {
+    return failure("your list has hashes, and pip {} is too old to check them beside PyTorch's "
+                   "packages. It takes pip 22.2, and so Python 3.7.",
+                   m_installer.pip().version());
+  }
+  if (asked.listed.requires_hashes) {
+    TRY(require_hashes(staged, asked));
   }
 
-  Wanted rest = exact;
+  Wanted rest = {.requirements = {}, .options = asked.options, .with_dependencies = false};
   TRY_ASSIGN(rest.requirements, staged.damaged_libraries());
   for (const Path& seed : seeds) {
     const std::string name = normal_name(WheelName::parse(to_text(seed.filename()))->package);
@@ -353,24 +514,22 @@ PackageChoice::stage(const StepBack& step_back,
 std::map<std::string, std::string>
 PackageChoice::newest_of_named()
 {
-  const RequirementList& packages = m_packages;
+  Wanted named = Wanted::of(m_packages);
+  named.with_dependencies = false;
+  named.ignores_installed = true;
+  // The installer would have to build the others, and has no newer version of them.
+  std::erase_if(named.requirements, [&](const std::string& line) {
+    const Listed listed = Listed::parse(line);
+    return !listed.url.empty()
+           || std::ranges::find(m_substitutes, listed.name, &Substitute::name)
+                != m_substitutes.end();
+  });
   std::map<std::string, std::string> versions;
-  if (packages.requirements.empty() || !m_installer.can_resolve()) {
+  if (named.requirements.empty() || !m_installer.can_resolve()) {
     return versions;
   }
   // This is only for telling the user what was held back, so its failure stops nothing.
-  Strings named = packages.requirements;
-  for (const Substitute& package : m_substitutes) { // the installer would try to build these
-    std::erase_if(named, [&](const std::string& line) {
-      const auto requirement = Requirement::parse(line);
-      return line == package.line || (requirement && requirement->name == package.name);
-    });
-  }
-  const auto newest = m_installer.resolve({.requirements = named,
-                                           .constraints = packages.constraints,
-                                           .options = packages.options,
-                                           .with_dependencies = false,
-                                           .ignores_installed = true});
+  const auto newest = m_installer.resolve(named);
   for (const ResolvedPackage& package : newest.value_or(std::vector<ResolvedPackage>())) {
     versions[package.name] = package.version;
   }

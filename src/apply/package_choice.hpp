@@ -8,14 +8,6 @@
 
 namespace oldflame {
 
-// A way to get older versions of packages that did not import.
-struct StepBack
-{
-  Strings packages = {};
-  std::string as_of = {}; // a date, where the index says when each file was published
-  Strings bounds = {};    // or else versions to stay below
-};
-
 // A package whose wheel is oldflame's to get, and not the installer's.
 struct Substitute
 {
@@ -40,7 +32,7 @@ public:
                 std::map<std::string, Path> wheels);
 
   // In place of the plan's packages.
-  void ask_for(RequirementList packages);
+  void ask_for(const RequirementList& packages);
 
   // Beside the application's requirements: more such lines, packages to take out, and packages to
   // put in again as they are.
@@ -55,29 +47,29 @@ public:
 
   // Resolves, and unpacks what has to change under `folder`. `seeds` are wheels that a new
   // environment starts with.
-  Result<StagedPackages>
-  stage(const StepBack& step_back, const Paths& seeds, const Path& folder, uint64_t expected_bytes);
-
-  Result<StagedPackages>
-  stage(const Paths& seeds, const Path& folder, uint64_t expected_bytes)
-  {
-    return stage({}, seeds, folder, expected_bytes);
-  }
+  Result<StagedPackages> stage(const Paths& seeds, const Path& folder, uint64_t expected_bytes);
 
   // The newest version of each package that the user named, whatever it would need.
   std::map<std::string, std::string> newest_of_named();
 
-  // Installed packages whose requirements are left unmet, because the user insists on this PyTorch.
+  // Installed packages whose requirements are left unmet, because the user insists on this PyTorch,
+  // and constraints of the user's that were set aside.
   const Strings& notes() const;
 
 private:
   Result<> hold_installed_pytorch(Wanted& asked) const;
   bool is_to_change(const std::string& package) const;
-  Result<Wanted> wanted(const std::map<std::string, Path>& wheels, const StepBack& step_back) const;
+  Result<> add_users_constraints(Wanted& asked, const Strings& decided);
+  void hold_own_packages(Wanted& asked) const;
+  Result<Wanted> wanted(const std::map<std::string, Path>& wheels);
+  std::string why_it_stays(const std::string& package) const;
+  Result<std::vector<ResolvedPackage>> resolve(const Wanted& asked);
   Result<std::map<std::string, std::string>> upset_by(const std::vector<ResolvedPackage>& changes,
                                                       const Strings& constraints) const;
   Result<std::vector<ResolvedPackage>> resolve_with_installed(Wanted asked);
-  std::string staging_line(const ResolvedPackage& package) const;
+  Result<> leave_unmet(const std::string& conflict, const std::string& way_out);
+  Result<std::vector<ResolvedPackage>> resolve_for_staging(const Wanted& asked);
+  Result<> require_hashes(const StagedPackages& staged, const Wanted& asked) const;
 
   const Catalog& m_catalog;
   const InstallPlan& m_plan;
@@ -88,6 +80,8 @@ private:
   std::map<std::string, Path> m_wheels;
   std::vector<InstalledPackage> m_installed;
   RequirementList m_packages;
+  std::map<std::string, std::string> m_origins; // of the installed packages that no index gave
+  Strings m_constrained;                        // the packages in the user's own constraints
   Strings m_wanted;
   Strings m_removed;
   Strings m_reinstalled;

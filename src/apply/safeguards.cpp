@@ -1,56 +1,28 @@
 #include "apply/safeguards.hpp"
 
-#include "base/pattern.hpp"
+#include "apply/uv_project.hpp"
 #include "base/url.hpp"
-#include "hook/hook.hpp"
+#include "installer/pip_guard.hpp"
+#include "python/project_file.hpp"
 
 namespace oldflame {
 namespace {
 
-const char*
-pip_settings_name()
+// `lines`, and those of `earlier` about other packages.
+Strings
+with_earlier_lines(const Strings& lines, const Strings& earlier)
 {
-  return host_os() == Os::windows ? "pip.ini" : "pip.conf";
-}
-
-std::string
-without_constraint_line(std::string_view text)
-{
-  Strings kept;
-  for (const auto line : split(text, '\n')) {
-    if (!contains(line, k_constraints_name)) {
-      kept.emplace_back(line);
-    }
-  }
-  return join(kept, "\n");
-}
-
-// The address stands on a line of its own, which pip reads as going on from the one before. It
-// would hide the constraints that the user has set elsewhere, so those are named again.
-std::string
-with_constraint_line(const std::string& original, const Path& constraints, const Strings& others)
-{
-  static const Pattern k_setting(
-    R"((?m)^\[install\].*\n(?:[^\[\n].*\n|\n)*?constraint\s*[=:].*\n)");
-  static const Pattern k_section(R"((?m)^\[install\].*\n)");
-  std::string text = without_constraint_line(original);
-  if (!text.empty() && !text.ends_with('\n')) {
-    text += '\n';
-  }
-  std::string added = fmt::format("    {}\n", file_url(constraints));
-  auto place = k_setting.find(text);
-  if (place.empty()) {
-    Strings named = {"constraint ="};
-    std::ranges::copy_if(others, std::back_inserter(named), [](const std::string& other) {
-      return without_passwords(other) == other;
-    });
-    added = join(named, " ") + "\n" + added;
-    place = k_section.find(text);
-  }
-  if (place.empty()) {
-    return text + "[install]\n" + added;
-  }
-  return text.insert(static_cast<size_t>(place[0].data() - text.data()) + place[0].size(), added);
+  const auto name_in = [](const std::string& line) {
+    return Listed::parse(without_reason(line)).name;
+  };
+  Strings names;
+  std::ranges::transform(lines, std::back_inserter(names), name_in);
+  Strings all;
+  std::ranges::copy_if(earlier, std::back_inserter(all), [&](const std::string& line) {
+    return !has(names, name_in(line));
+  });
+  append(all, lines);
+  return all;
 }
 
 class SafeguardWriter
@@ -66,22 +38,8 @@ public:
   Result<Safeguards>
   prepare()
   {
-    m_result.constraints = m_python.prefix / k_constraints_name;
-    TRY_ASSIGN(const Strings constraints, constraint_lines());
-    TRY(put(m_result.constraints, join(constraints, "\n") + "\n"));
-
-    const Path settings = m_python.prefix / pip_settings_name();
-    TRY_ASSIGN(const std::string text, exists_at(settings) ? read_file(settings) : "");
-    TRY(put(settings,
-            with_constraint_line(
-              text, m_result.constraints, m_request.settings.configured_constraint_files())));
-
-    Strings switches = m_request.recipe ? m_request.recipe->requirements.switches
-                                        : hook_switches_in(m_python.site_packages);
-    for (const std::string& name : m_request.switches) {
-      add_once(switches, name);
-    }
-    const auto hook = m_request.hook ? hook_files(*m_request.hook) : hook_files(switches);
+    TRY(hold_pip());
+    const auto hook = hook_files(m_request.hook);
     for (const std::string& name : hook_file_names()) {
       const Path file = m_python.site_packages / to_path(name);
       if (hook.contains(name)) {
@@ -90,7 +48,7 @@ public:
         m_changes.push_back({.path = file});
       }
     }
-    if (!m_request.uv_project.empty() && m_request.recipe) {
+    if (!m_request.uv_project.empty()) {
       TRY(pin_project());
     }
     return m_result;
@@ -100,6 +58,16 @@ public:
   changes() const
   {
     return m_changes;
+  }
+
+  // Once the changes are made.
+  Result<Strings>
+  finish(Transaction& transaction) const
+  {
+    if (!m_is_project_pinned) {
+      return Strings();
+    }
+    return renew_uv_lock(m_request.uv_project, m_moved, m_python, m_request.settings, transaction);
   }
 
 private:
@@ -166,33 +134,18 @@ private:
       return fmt::format("{}=={}", name, version);
     }
     // No index has this version, so pip fails instead of bringing one that does not fit.
-    return fmt::format("{}=={}+oldflame  # use `oldflame install --with {}`", name, version, name);
-  }
-
-  Result<Strings>
-  earlier_pins_with_limits() const
-  {
-    const Path& file = m_result.constraints;
-    TRY_ASSIGN(const std::string text, exists_at(file) ? read_file(file) : "");
-    Strings pins = m_request.limits;
-    RequirementList limits;
-    limits.requirements = pins;
-    const Strings limited = limits.names(m_python.markers);
-    for (const auto line : lines(text)) {
-      const auto pin = Requirement::parse(line);
-      if (!pin || !has(limited, pin->name)) {
-        pins.emplace_back(line);
-      }
-    }
-    std::ranges::sort(pins);
-    return pins;
+    return fmt::format("{}=={}+oldflame  # Use `oldflame install --with {}` to get one that fits.",
+                       name,
+                       version,
+                       name);
   }
 
   Result<Strings>
   constraint_lines()
   {
     if (!m_request.recipe) {
-      return earlier_pins_with_limits();
+      TRY_ASSIGN(const Strings earlier, standing_constraints(m_python));
+      return with_earlier_lines(m_request.limits, earlier);
     }
     Strings names = {"torch"};
     for (const auto& [name, version] : m_request.recipe->requirements.matching) {
@@ -208,33 +161,87 @@ private:
   }
 
   Result<>
-  pin_project()
+  hold_pip()
   {
-    const Path& project = m_request.uv_project;
-    UvPins pins = {.overrides = {}, .constraints = m_request.limits};
-    for (const auto& [name, wheel] : m_request.wheels) {
-      TRY_ASSIGN(const Path kept, keep_wheel(wheel, project));
-      pins.overrides.push_back(fmt::format(
-        "{} @ file:///${{PROJECT_ROOT}}/{}/{}", name, k_kept_wheels_folder, kept.filename()));
+    m_result.constraints = m_python.prefix / k_constraints_name;
+    TRY_ASSIGN(const Strings constraints, constraint_lines());
+    if (!constraints.empty() || exists_at(m_result.constraints)) {
+      TRY(put(m_result.constraints, join(constraints, "\n") + "\n"));
+      for (const auto& [name, text] : pip_guard_files()) {
+        TRY(put(m_python.site_packages / name, text));
+      }
+    } else {
+      m_result.constraints.clear();
     }
-    for (const auto& [name, version] : m_request.recipe->requirements.matching) {
-      if (!m_request.wheels.contains(name)) {
-        pins.overrides.push_back(fmt::format("{}=={}", name, version));
+    const Path settings = pip_settings_file(m_python.prefix);
+    TRY_ASSIGN(const std::string text, exists_at(settings) ? read_file(settings) : "");
+    const std::string rest = without_constraint_setting(text);
+    if (rest != text && trim(rest) == "[install]") {
+      m_changes.push_back({.path = settings});
+    } else if (rest != text) {
+      TRY(put(settings, rest));
+    }
+    return {};
+  }
+
+  // With no recipe, the pins on PyTorch stay as they are.
+  Result<UvPins>
+  project_pins(const std::string& project_text)
+  {
+    UvPins pins = m_request.recipe ? UvPins() : uv_pins_in(project_text);
+    for (const auto& [name, wheel] : m_request.wheels) {
+      TRY_ASSIGN(const Path kept, keep_wheel(wheel, m_request.uv_project));
+      add_once(pins.overrides, name);
+      pins.wheels[name] = fmt::format("{}/{}", k_kept_wheels_folder, kept.filename());
+    }
+    if (m_request.recipe) {
+      for (const auto& [name, version] : m_request.recipe->requirements.matching) {
+        if (!pins.wheels.contains(name)) {
+          pins.overrides.push_back(fmt::format("{}=={}", name, version));
+        }
       }
     }
-    const Path file = project / k_project_file;
+    RequirementList limits;
+    std::ranges::transform(
+      m_request.limits, std::back_inserter(limits.requirements), without_reason);
+    pins.constraints = with_earlier_lines(limits.requirements, pins.constraints);
+
+    const Strings limited = limits.names(m_python.markers);
+    for (const InstalledPackage& package : m_installed) {
+      const InstalledPackage* before = find_package(m_request.before, package.name);
+      const bool has_moved = before != nullptr && before->version != package.version;
+      // No index has a version with a label of its own.
+      if ((has_moved || has(limited, package.name)) && !pins.wheels.contains(package.name)
+          && !package.version.empty() && !contains(package.version, "+")) {
+        m_moved[package.name] = package.version;
+      }
+    }
+    pins.overrides = with_earlier_lines(
+      overrides_for(m_request.uv_project, m_moved, m_python.markers), pins.overrides);
+    return pins;
+  }
+
+  Result<>
+  pin_project()
+  {
+    const Path file = m_request.uv_project / k_project_file;
     TRY_ASSIGN(const std::string text, read_file(file));
+    TRY_ASSIGN(const UvPins pins, project_pins(text));
+    if (pins.overrides.empty() && pins.constraints.empty() && m_moved.empty()) {
+      return {};
+    }
     const auto edited = with_uv_pins(text, pins);
-    if (edited == text) {
-      return {};
+    if (edited != text) {
+      TRY_ASSIGN(const bool may_edit, edited ? m_request.may_edit_project(uv_lines(pins)) : false);
+      if (!may_edit) {
+        m_result.project_lines = uv_lines(pins) + "# Then run: uv lock\n";
+        return {};
+      }
+      m_result.edited_project = file;
+      TRY(put(file, *edited));
     }
-    TRY_ASSIGN(const bool may_edit, edited ? m_request.may_edit_project(uv_lines(pins)) : false);
-    if (!may_edit) {
-      m_result.project_lines = uv_lines(pins);
-      return {};
-    }
-    m_result.edited_project = file;
-    return put(file, *edited);
+    m_is_project_pinned = true;
+    return {};
   }
 
   const SafeguardRequest& m_request;
@@ -242,6 +249,8 @@ private:
   Path m_staging;
   std::vector<InstalledPackage> m_installed;
   std::vector<FileChange> m_changes;
+  MovedPackages m_moved;
+  bool m_is_project_pinned = false;
   Safeguards m_result;
 };
 
@@ -255,6 +264,7 @@ add_safeguards(const SafeguardRequest& request,
   SafeguardWriter writer(request, environment);
   TRY_ASSIGN(Safeguards safeguards, writer.prepare());
   TRY(transaction.apply(writer.changes()));
+  TRY_ASSIGN(safeguards.notes, writer.finish(transaction));
   return safeguards;
 }
 
@@ -262,7 +272,7 @@ Result<bool>
 remove_safeguard_lines(const Path& file)
 {
   const bool is_project = file.filename() == k_project_file;
-  if (!is_project && file.filename() != pip_settings_name()) {
+  if (!is_project && file != pip_settings_file(file.parent_path())) {
     return false;
   }
   // After an earlier install, the line for pip has to stay, and its constraints are back.
@@ -270,8 +280,9 @@ remove_safeguard_lines(const Path& file)
     return true;
   }
   TRY_ASSIGN(const std::string text, read_file(file));
-  TRY(write_file(file, is_project ? without_uv_pins(text) : without_constraint_line(text)));
-  return true;
+  const std::string rest = is_project ? without_uv_pins(text) : without_constraint_setting(text);
+  TRY(write_file(file, rest));
+  return !contains(rest, k_kept_wheels_folder);
 }
 
 } // namespace oldflame

@@ -3,7 +3,6 @@
 #include "hook/hook.hpp"
 #include "installer/installer_settings.hpp"
 #include "journal/journal.hpp"
-#include "python/project_file.hpp"
 #include "repair/limits.hpp"
 
 // What keeps an environment working after oldflame has left it.
@@ -16,29 +15,26 @@ struct SafeguardRequest
   const Interpreter& python;
   const InstallerSettings& settings;
   std::map<std::string, Path> wheels; // in the cache, by package
-  Strings limits;
-  Path uv_project = {}; // its folder, if the environment is a uv project's
+  Strings limits;                     // each may end in "  # " and its reason
+  Path uv_project = {};               // its folder, if the environment is a uv project's
 
   // Shows the lines for its pyproject.toml, and tells whether they may be written.
   std::function<Result<bool>(const std::string& lines)> may_edit_project = {};
 
-  // Of the start-up hook, beside the recipe's. With no recipe, those that are on stay on.
-  Strings switches = {};
-
-  std::optional<Hook> hook = {};             // that is to be there; it overrules `switches`
+  Hook hook = {};                            // that is to be there
   std::vector<InstalledPackage> before = {}; // the packages as they were before the repair
 };
 
 struct Safeguards
 {
-  Path constraints;
+  Path constraints;   // empty if there is nothing to hold
   Strings notes = {}; // sentences for the user
   Path edited_project = {};
   std::string project_lines = {}; // that were not written, for the user to add
 };
 
-// Writes the constraints, the setting that makes the environment's pip obey them, the start-up hook
-// and a uv project's pins, all through the transaction.
+// Writes the constraints, what makes the environment's pip obey them, the start-up hook and a uv
+// project's pins and lock, all through the transaction.
 Result<Safeguards> add_safeguards(const SafeguardRequest& request,
                                   const LockedEnvironment& environment,
                                   Transaction& transaction);

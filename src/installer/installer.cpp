@@ -6,8 +6,10 @@
 #include "base/system.hpp"
 #include "base/temporary_folder.hpp"
 #include "base/url.hpp"
+#include "installer/origins.hpp"
 #include "installer/uv.hpp"
 #include "python/environment.hpp"
+#include "python/requirements_file.hpp"
 #include "python/wheel.hpp"
 
 namespace oldflame {
@@ -60,18 +62,8 @@ read_pip_report(const Json& report)
                                  normal_name(row.at("metadata").at("name").get<std::string>()),
                                .version = row.at("metadata").at("version"),
                                .url = ""};
-    if (const Json& origin = row.at("download_info"); row.value("is_direct", false)) {
-      package.url = origin.at("url");
-      if (origin.contains("vcs_info")) {
-        const Json& vcs = origin.at("vcs_info");
-        package.url = fmt::format("{}+{}@{}",
-                                  vcs.at("vcs").get<std::string>(),
-                                  package.url,
-                                  vcs.at("commit_id").get<std::string>());
-      }
-      if (origin.contains("subdirectory")) {
-        package.url += "#subdirectory=" + origin.at("subdirectory").get<std::string>();
-      }
+    if (row.value("is_direct", false)) {
+      package.url = address_in_record(row.at("download_info"));
     }
     packages.push_back(std::move(package));
   }
@@ -82,7 +74,7 @@ read_pip_report(const Json& report)
 Result<>
 copy_metadata(const Interpreter& python, const Path& folder)
 {
-  for (const InstalledPackage& package : installed_packages(python.prefix, python.site_packages)) {
+  for (const InstalledPackage& package : packages_with_linked_metadata(python)) {
     if (is_file(package.metadata) && !package.version.empty()) {
       const std::string stem = replace_all(package.name, "-", "_") + "-" + package.version;
       TRY(link_or_copy(real_path(package.metadata),
@@ -96,7 +88,7 @@ copy_metadata(const Interpreter& python, const Path& folder)
 Result<Path>
 write_stand_in(const Path& folder, const std::string& package, const std::string& version)
 {
-  const std::string stem = fmt::format("{}-{}", package, version);
+  const std::string stem = fmt::format("{}-{}", replace_all(package, "-", "_"), version);
   const Path path = folder / (stem + "-py3-none-any.whl");
   TRY_ASSIGN(File file, File::open(path, File::Mode::create));
   TRY(catching([&] {
@@ -118,7 +110,31 @@ write_requirements(const Path& file, const Strings& texts)
   return write_file(file, "\xef\xbb\xbf" + join(texts, "\n") + "\n");
 }
 
+bool
+needs_uv(const Wanted& wanted)
+{
+  return !wanted.listed.from_named_index.empty() || wanted.listed.has_ranked_index;
+}
+
+bool
+needs_pip(const Wanted& wanted)
+{
+  static const Pattern k_only_pip(
+    R"((?m)^-e \w+\+|(?:^|@ )(?:hg|svn|bzr)\+|^--all-releases|^--only-final)");
+  return !wanted.listed.build_options.empty()
+         || k_only_pip.is_in(join(wanted.requirements, "\n") + "\n" + join(wanted.options, "\n"));
+}
+
 } // namespace
+
+Wanted
+Wanted::of(const RequirementList& list)
+{
+  return {.requirements = list.requirements,
+          .constraints = list.constraints,
+          .options = list.options,
+          .listed = list};
+}
 
 std::string
 ResolvedPackage::line() const
@@ -152,16 +168,10 @@ Installer::can_resolve()
   return uv() || m_pip.can_report();
 }
 
-bool
-Installer::can_resolve_as_of()
-{
-  return uv() || m_pip.version() >= Version(26, 0);
-}
-
 InstallerFault
 Installer::last_fault() const
 {
-  return m_last_fault;
+  return m_last.fault;
 }
 
 Path
@@ -177,61 +187,141 @@ Installer::log(const Command& command, std::string_view output)
     fmt::format("> {} {}\n{}\n", command.program, join(command.arguments, " "), output)));
 }
 
-// The files are named from `work`, where the command runs: uv splits such a path at spaces.
-Result<Command>
-Installer::install_command(const Wanted& wanted, const Path& work)
+void
+Installer::choose_for(const Wanted& wanted)
 {
-  Strings requirements = wanted.options;
-  append(requirements, wanted.requirements);
-  TRY(write_requirements(work / "requirements.txt", requirements));
+  if (uv() && needs_pip(wanted) && !needs_uv(wanted) && m_pip.can_report()) {
+    m_uv.reset();
+  }
+}
+
+bool
+Installer::gives_way_to_pip(const Wanted& wanted)
+{
+  if (!m_uv || m_last.fault != InstallerFault::other || m_last.is_build || needs_uv(wanted)
+      || !check_interrupt()) {
+    return false;
+  }
+  m_progress.say(fmt::format("uv failed, so pip takes over. {} has the reason.", log_file()));
+  m_uv.reset();
+  return true;
+}
+
+// Addresses go into these and not on the command line, where other users could read a password.
+Result<>
+Installer::write_files(const Wanted& wanted, const Path& work)
+{
+  const RequirementList& listed = wanted.listed;
+  RequirementList file = {.options = wanted.options};
+  for (const std::string& place : m_pip.settings().list("find-links")) {
+    add_place_option("--find-links", place, {Path()}, file);
+  }
+  Json tied = Json::array();
+  for (const std::string& line : wanted.requirements) {
+    const std::string key = Listed::parse(line).key();
+    if (has(listed.from_named_index, key)) {
+      tied.push_back(line);
+    }
+    // Given one hash, pip wants them all. uv checks those that it has, even before a build.
+    Strings words = {line};
+    if (listed.hashes.contains(key) && (uv() || !wanted.with_dependencies)) {
+      append(words, listed.hashes.at(key));
+    }
+    if (listed.build_options.contains(key)) {
+      append(words, listed.build_options.at(key));
+    }
+    file.requirements.push_back(join(words, " "));
+  }
+  append(file.options, file.requirements);
+  TRY(write_requirements(work / "requirements.txt", file.options));
+
   Strings constraints = wanted.constraints;
   for (const auto& [name, version] : wanted.stand_ins) {
     TRY_ASSIGN(const Path wheel, write_stand_in(work, name, version));
     constraints.push_back(name + " @ " + file_url(wheel));
   }
+  if (!uv()) { // the nearest that pip has
+    append(constraints, listed.overrides);
+    return write_requirements(work / "constraints.txt", constraints);
+  }
   TRY(write_requirements(work / "constraints.txt", constraints));
-  Strings arguments = {"install", "-r", "requirements.txt", "-c", "constraints.txt"};
-  if (!wanted.with_dependencies) {
-    arguments.emplace_back("--no-deps");
+  TRY(write_requirements(work / "overrides.txt", listed.overrides));
+  return write_file(
+    work / "pyproject.toml",
+    fmt::format("[project]\nname = 'oldflame-request'\nversion = '0'\ndependencies = {}\n{}\n",
+                tied.dump(),
+                listed.uv_settings));
+}
+
+Command
+Installer::pip_command(const Wanted& wanted, Strings arguments) const
+{
+  append(arguments, {"--cache-dir", to_text(cache_directory() / "pip"), "--progress-bar", "off"});
+  append(arguments, {"--prefer-binary", "--no-compile", "--no-warn-script-location"});
+  if (std::ranges::any_of(wanted.requirements,
+                          [](const auto& line) { return line.starts_with("-e "); })) {
+    arguments.emplace_back("--use-pep517"); // `setup.py develop` would write a new easy-install.pth
   }
-  if (!uv()) {
-    append(arguments, {"--cache-dir", to_text(cache_directory() / "pip"), "--progress-bar", "off"});
-    append(arguments, {"--prefer-binary", "--no-compile", "--no-warn-script-location"});
-    if (!wanted.as_of.empty()) {
-      append(arguments, {"--uploaded-prior-to", wanted.as_of});
-    }
-    Command command = m_pip.command(arguments);
-    command.environment["PIP_BREAK_SYSTEM_PACKAGES"] = "1"; // it is never let near them
-    return command;
-  }
+  Command command = m_pip.command(arguments);
+  command.environment["PIP_BREAK_SYSTEM_PACKAGES"] = "1"; // it is never let near them
+  return command;
+}
+
+Command
+Installer::uv_command(const Wanted& wanted, Strings arguments) const
+{
   arguments.insert(arguments.begin(), "pip");
   append(arguments, {"--python", to_text(m_python.executable), "--break-system-packages"});
   append(arguments, {"--cache-dir", to_text(cache_directory() / "uv"), "--link-mode", "copy"});
   append(arguments, {"--color", "never"});
-  for (const std::string& place : m_pip.settings().list("find-links")) {
-    const Path folder = path_of_file_url(place).value_or(user_path(place));
-    if (is_web_address(place)) {
-      append(arguments, {"--find-links", place});
-    } else if (exists_at(folder)) { // pip passes over one that is missing, and uv would not
-      append(arguments, {"--find-links", to_text(absolute_path(folder))});
-    }
+  if (!wanted.listed.from_named_index.empty()) {
+    append(arguments, {"-r", "pyproject.toml"});
+  }
+  if (!wanted.listed.overrides.empty() && wanted.with_dependencies) {
+    append(arguments, {"--override", "overrides.txt"});
   }
   if (m_pip.settings().is_on("no-index")) {
     arguments.emplace_back("--no-index");
   }
-  if (!wanted.as_of.empty()) {
-    append(arguments, {"--exclude-newer", wanted.as_of});
+  Variables environment = m_pip.settings().for_uv();
+  if (wanted.listed.has_ranked_index) {
+    environment.erase("UV_INDEX_STRATEGY");
+    environment["UV_NO_CONFIG"] = ""; // that index is in the pyproject.toml
   }
-  for (const std::string& name : wanted.chosen_anew) {
-    append(arguments, {"--upgrade-package", name});
+  // In a file, uv passes over these two, and lets its settings overrule the index. pip does not.
+  for (const std::string& option : wanted.options) {
+    const auto words = tokens(option);
+    if (option == "--pre") {
+      environment["UV_PRERELEASE"] = "allow";
+    } else if (option.starts_with("--trusted-host ")) {
+      append(arguments, {"--allow-insecure-host", std::string(words.back())});
+    } else if (option.starts_with("--index-url ")) {
+      environment["UV_DEFAULT_INDEX"] = words.back();
+    }
   }
-  return Command{*m_uv, arguments, m_pip.settings().for_uv()};
+  return {*m_uv, arguments, environment};
+}
+
+// The files are named from `work`, where the command runs: uv splits such a path at spaces.
+Result<Command>
+Installer::install_command(const Wanted& wanted, const Path& work)
+{
+  if (!uv() && needs_uv(wanted)) {
+    return failure("the project takes some packages only from an index of its own. pip cannot keep "
+                   "to that, and uv, which can, does not run here or could not be fetched.");
+  }
+  TRY(write_files(wanted, work));
+  Strings arguments = {"install", "-r", "requirements.txt", "-c", "constraints.txt"};
+  if (!wanted.with_dependencies) {
+    arguments.emplace_back("--no-deps");
+  }
+  return uv() ? uv_command(wanted, arguments) : pip_command(wanted, arguments);
 }
 
 Result<std::string>
 Installer::run_logged(Command command, const Path& work, uint64_t expected_bytes)
 {
-  m_last_fault = InstallerFault::other;
+  m_last = {InstallerFault::other, ""};
   command.folder = work;
   for (const char* variable : {"TMPDIR", "TEMP", "TMP"}) {
     command.environment[variable] = to_text(work);
@@ -248,11 +338,10 @@ Installer::run_logged(Command command, const Path& work, uint64_t expected_bytes
     if (finished.succeeded()) {
       return std::move(finished.out);
     }
-    const InstallerFailure failed = read_failure(finished.out);
-    m_last_fault = failed.fault;
-    if (failed.fault != InstallerFault::cut || attempt == k_tries_of_a_cut_download) {
+    m_last = read_failure(finished.out);
+    if (m_last.fault != InstallerFault::cut || attempt == k_tries_of_a_cut_download) {
       return failure("{}",
-                     failed.reason.empty() ? "the installer " + finished.ending() : failed.reason);
+                     m_last.reason.empty() ? "the installer " + finished.ending() : m_last.reason);
     }
     m_progress.say("A download broke off; trying again");
   }
@@ -261,6 +350,7 @@ Installer::run_logged(Command command, const Path& work, uint64_t expected_bytes
 Result<std::vector<ResolvedPackage>>
 Installer::resolve(const Wanted& wanted)
 {
+  choose_for(wanted);
   TRY_ASSIGN(const TemporaryFolder work, TemporaryFolder::create());
   TRY_ASSIGN(Command command, install_command(wanted, work.path()));
   command.arguments.emplace_back("--dry-run");
@@ -269,9 +359,13 @@ Installer::resolve(const Wanted& wanted)
       TRY(copy_metadata(m_python, work.path() / "installed"));
     }
     append(command.arguments, {"--target", "installed"});
-    return run_logged(command, work.path(), 0).map(read_uv_dry_run);
+    const auto output = run_logged(command, work.path(), 0);
+    if (!output && m_pip.can_report() && gives_way_to_pip(wanted)) {
+      return resolve(wanted);
+    }
+    return output.map(read_uv_dry_run);
   }
-  append(command.arguments, {"--report", "report.json"});
+  append(command.arguments, {"--report", "report.json", "--src", "cloned"});
   if (wanted.ignores_installed) {
     command.arguments.emplace_back("--ignore-installed");
   }
@@ -293,7 +387,7 @@ Installer::resolve_for(const Wanted& wanted, Os os, const Version& python)
   append(command.arguments,
          {"--python-version", python.text(), "--python-platform", std::string(os_id(os))});
   const auto output = run_logged(command, work.path(), 0);
-  if (!output && m_last_fault == InstallerFault::conflict) {
+  if (!output && m_last.fault == InstallerFault::conflict) {
     return refusal("{}", output.error().message);
   }
   return output.map(read_uv_dry_run);
@@ -302,13 +396,20 @@ Installer::resolve_for(const Wanted& wanted, Os os, const Version& python)
 Result<>
 Installer::stage(const Wanted& wanted, const Path& folder, uint64_t expected_bytes)
 {
+  choose_for(wanted);
   TRY_ASSIGN(const TemporaryFolder work, TemporaryFolder::create());
   TRY_ASSIGN(Command command, install_command(wanted, work.path()));
   append(command.arguments, {"--prefix", to_text(folder)});
-  if (!uv()) { // or else it would uninstall what it replaces
-    command.arguments.emplace_back("--ignore-installed");
+  if (!uv()) { // without the first, it would uninstall what it replaces
+    append(command.arguments,
+           {"--ignore-installed", "--src", to_text(m_python.prefix / k_clones_folder)});
   }
-  TRY(run_logged(command, work.path(), expected_bytes));
+  const auto output = run_logged(command, work.path(), expected_bytes);
+  if (!output && gives_way_to_pip(wanted)) {
+    TRY(remove_tree(folder));
+    return stage(wanted, folder, expected_bytes);
+  }
+  TRY(output);
   return {};
 }
 

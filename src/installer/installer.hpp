@@ -3,8 +3,12 @@
 #include "base/system.hpp"
 #include "installer/installer_output.hpp"
 #include "installer/pip.hpp"
+#include "python/requirement_list.hpp"
 
 namespace oldflame {
+
+// In an environment: where pip clones the repositories that it installs as editable.
+constexpr const char* k_clones_folder = "src";
 
 // What to ask pip or uv for.
 struct Wanted
@@ -14,12 +18,16 @@ struct Wanted
   Strings options = {};     // its lines such as "--extra-index-url URL"
   bool with_dependencies = true;
   bool ignores_installed = false;
-  std::string as_of = {};   // "2024-11-30": nothing is taken that was published later
-  Strings chosen_anew = {}; // packages whose installed version is not to be preferred
 
   // Packages that are taken to exist in just these versions, and to need nothing. Only for
   // resolving.
   std::map<std::string, std::string> stand_ins = {};
+
+  // The user's list, for what it says beside those lines: hashes, overrides, settings for uv.
+  RequirementList listed = {};
+
+  // All that a list asks for.
+  static Wanted of(const RequirementList& list);
 };
 
 struct ResolvedPackage
@@ -34,8 +42,10 @@ struct ResolvedPackage
   bool operator==(const ResolvedPackage&) const = default;
 };
 
-// uv where it runs, and else pip, for one interpreter. Neither ever changes the environment: they
-// say what would change, and unpack packages into a folder. Their output goes to a log.
+// uv where it runs, and else pip, for one interpreter. pip takes over for good where uv fails for a
+// reason of its own, such as a virus scanner in its cache, or cannot do what is asked. Neither ever
+// changes the environment: they say what would change, and unpack packages into a folder. Their
+// output goes to a log.
 class Installer
 {
 public:
@@ -45,7 +55,6 @@ public:
 
   // pip before 22.2 cannot, so stage() has to resolve as well.
   bool can_resolve();
-  bool can_resolve_as_of();
 
   // What would be installed, leaving out what is there already.
   Result<std::vector<ResolvedPackage>> resolve(const Wanted& wanted);
@@ -72,6 +81,11 @@ public:
 
 private:
   const std::optional<Path>& uv();
+  void choose_for(const Wanted& wanted);
+  bool gives_way_to_pip(const Wanted& wanted);
+  Result<> write_files(const Wanted& wanted, const Path& work);
+  Command pip_command(const Wanted& wanted, Strings arguments) const;
+  Command uv_command(const Wanted& wanted, Strings arguments) const;
   Result<Command> install_command(const Wanted& wanted, const Path& work);
   Result<std::string> run_logged(Command command, const Path& work, uint64_t expected_bytes);
 
@@ -80,7 +94,7 @@ private:
   Progress& m_progress;
   std::optional<Path> m_uv;
   bool m_has_looked_for_uv = false;
-  InstallerFault m_last_fault = InstallerFault::other;
+  InstallerFailure m_last = {InstallerFault::other, ""};
 };
 
 } // namespace oldflame

@@ -1,6 +1,7 @@
 #include "installer/installer_output.hpp"
 
 #include "base/pattern.hpp"
+#include "base/url.hpp"
 
 namespace oldflame {
 namespace {
@@ -57,8 +58,10 @@ bytes_of(std::string_view number, std::string_view unit)
 } // namespace
 
 InstallerFailure
-read_failure(std::string_view output)
+read_failure(std::string_view printed)
 {
+  const std::string output =
+    without_passwords(printed); // before a line is cut in the middle of one
   static const Pattern k_disk("No space left on device|not enough space on the disk");
   static const Pattern k_cut(
     "(?i)DO NOT MATCH THE HASHES|IncompleteRead|incomplete-download|"
@@ -79,7 +82,9 @@ read_failure(std::string_view output)
     return {InstallerFault::disk, "the disk is full"};
   }
   if (k_cut.is_in(output)) {
-    return {InstallerFault::cut, "a download broke off each time: " + error_lines(output)};
+    return {InstallerFault::cut,
+            "a file has another hash than it should, or its download broke off each time: "
+              + error_lines(output)};
   }
   // pip warns of each connection that it tries again, and those may have gone well in the end.
   const bool is_only_retried =
@@ -91,7 +96,8 @@ read_failure(std::string_view output)
     return {InstallerFault::network, "the index could not be reached: " + cause};
   }
   return {k_conflict.is_in(output) ? InstallerFault::conflict : InstallerFault::other,
-          error_lines(output)};
+          error_lines(output),
+          contains(output, "The build backend returned an error")};
 }
 
 DownloadWatcher::DownloadWatcher(Progress& progress, uint64_t expected)

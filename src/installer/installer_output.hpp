@@ -21,10 +21,11 @@ enum class InstallerFault
 struct InstallerFailure
 {
   InstallerFault fault;
-  std::string reason; // the installer's own words, without its advice and its retries
+  std::string reason;    // the installer's own words, without its advice and its retries
+  bool is_build = false; // uv ran a package's own build, and that failed
 };
 
-InstallerFailure read_failure(std::string_view output);
+InstallerFailure read_failure(std::string_view printed);
 
 // Turns their lines about downloads into progress.
 class DownloadWatcher

@@ -28,9 +28,8 @@ constexpr std::array k_withheld_from_uv = {"UV_CONSTRAINT",
                                            "UV_COMPILE_BYTECODE"};
 
 // pip's name for a setting, and the variable that gives uv the same.
-constexpr std::array<std::pair<const char*, const char*>, 9> k_uv_equivalents = {
-  {{"extra-index-url", "UV_EXTRA_INDEX_URL"},
-   {"proxy", "HTTPS_PROXY"},
+constexpr std::array<std::pair<const char*, const char*>, 8> k_uv_equivalents = {
+  {{"proxy", "HTTPS_PROXY"},
    {"proxy", "HTTP_PROXY"},
    {"cert", "SSL_CERT_FILE"},
    {"client-cert", "SSL_CLIENT_CERT"},
@@ -38,18 +37,6 @@ constexpr std::array<std::pair<const char*, const char*>, 9> k_uv_equivalents = 
    {"retries", "UV_HTTP_RETRIES"},
    {"timeout", "UV_HTTP_TIMEOUT"},
    {"default-timeout", "UV_HTTP_TIMEOUT"}}};
-
-Strings
-without_own_constraints(std::string_view list)
-{
-  Strings files;
-  for (const auto file : tokens(list)) {
-    if (!file.ends_with(k_constraints_name)) {
-      files.emplace_back(file);
-    }
-  }
-  return files;
-}
 
 } // namespace
 
@@ -110,14 +97,14 @@ InstallerSettings::index() const
 Strings
 InstallerSettings::constraint_files() const
 {
-  return without_own_constraints(value("constraint"));
-}
-
-Strings
-InstallerSettings::configured_constraint_files() const
-{
-  const auto found = m_in_files.find("constraint");
-  return found == m_in_files.end() ? Strings() : without_own_constraints(found->second);
+  const std::string named = value("constraint") + " " + environment_variable("UV_CONSTRAINT");
+  Strings files;
+  for (const auto file : tokens(named)) {
+    if (!file.ends_with(k_constraints_name)) {
+      add_once(files, std::string(file));
+    }
+  }
+  return files;
 }
 
 Variables
@@ -139,6 +126,7 @@ InstallerSettings::for_pip(bool with_places) const
     variables["PIP_INDEX_URL"] = index();
   }
   variables["PIP_CONFIG_FILE"] = host_os() == Os::windows ? "nul" : "/dev/null";
+  variables[k_guard_variable] = "0";
   variables["PIP_NO_INPUT"] = "1";
   variables["PIP_DISABLE_PIP_VERSION_CHECK"] = "1";
   return variables;
@@ -147,15 +135,26 @@ InstallerSettings::for_pip(bool with_places) const
 Variables
 InstallerSettings::for_uv() const
 {
-  // The first gives uv the system's certificates, as pip has; the second has it look through all
-  // indexes, as pip does.
-  Variables variables = {{"UV_NATIVE_TLS", "1"}, {"UV_INDEX_STRATEGY", "unsafe-best-match"}};
-  if (const std::string own = environment_variable("UV_INDEX_STRATEGY"); !own.empty()) {
-    variables["UV_INDEX_STRATEGY"] = own;
+  Variables variables = connection_for_uv();
+  if (!is_variable_set("UV_INDEX_STRATEGY")) { // to look through all indexes, as pip does
+    variables["UV_INDEX_STRATEGY"] = "unsafe-best-match";
   }
   for (const char* name : k_withheld_from_uv) {
     variables[name] = "";
   }
+  if (!value("extra-index-url").empty()) {
+    variables["UV_EXTRA_INDEX_URL"] = join(list("extra-index-url"), " ");
+  }
+  if (!index().empty()) {
+    variables["UV_DEFAULT_INDEX"] = index();
+  }
+  return variables;
+}
+
+Variables
+InstallerSettings::connection_for_uv() const
+{
+  Variables variables = {{"UV_NATIVE_TLS", "1"}}; // the system's certificates, as pip has
   for (const auto& [setting, variable] : k_uv_equivalents) {
     if (!value(setting).empty()) {
       variables[variable] = replace_all(value(setting), "\n", " ");
@@ -163,9 +162,6 @@ InstallerSettings::for_uv() const
   }
   if (const auto timeout = variables.find("UV_HTTP_TIMEOUT"); timeout != variables.end()) {
     timeout->second.erase(std::min(timeout->second.find('.'), timeout->second.size()));
-  }
-  if (!index().empty()) {
-    variables["UV_DEFAULT_INDEX"] = index();
   }
   return variables;
 }

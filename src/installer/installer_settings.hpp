@@ -1,11 +1,9 @@
 #pragma once
 
+#include "installer/pip_guard.hpp"
 #include "machine/python.hpp"
 
 namespace oldflame {
-
-// In an environment: the versions that pip has to keep to there.
-constexpr const char* k_constraints_name = "oldflame-constraints.txt";
 
 // The user's settings for pip. Those about where packages are and how to connect are passed on to
 // pip and uv. The others, such as "user" or "upgrade", could change what is installed or where, and
@@ -23,14 +21,16 @@ public:
   // The index that the user has named to pip or uv, or empty.
   std::string index() const;
 
-  // The user's own constraints files: all, or those that pip's settings files name.
+  // The user's own constraints files, for pip or for uv.
   Strings constraint_files() const;
-  Strings configured_constraint_files() const;
 
   // The environment for pip. Without `with_places`, it knows of no index or folder.
   Variables for_pip(bool with_places = true) const;
 
   Variables for_uv() const;
+
+  // The part of that which says how to connect.
+  Variables connection_for_uv() const;
 
 private:
   std::map<std::string, std::string> m_in_files;

@@ -12,6 +12,7 @@ sys.path = [entry for entry in sys.path if entry]
 import configparser
 import json
 import os
+from pathlib import Path
 from typing import Dict, List
 
 
@@ -39,6 +40,19 @@ def setting_name(key: str) -> str:
     return key.lower().replace("_", "-").lstrip("-")
 
 
+def from_anywhere(name: str, text: str) -> str:
+    """oldflame runs pip and uv in a folder of their own, where a relative path leads nowhere."""
+    if name in ("cert", "client-cert") and text:
+        return os.path.abspath(os.path.expanduser(text))
+    if name not in ("index-url", "extra-index-url", "find-links"):
+        return text
+    places = [os.path.expanduser(place) for place in text.split()]
+    return " ".join(
+        Path(os.path.abspath(place)).as_uri() if os.path.exists(place) else place
+        for place in places
+    )
+
+
 def main() -> None:
     sections: Dict[str, Dict[str, str]] = {"global": {}, "download": {}, "install": {}}
     for path in filter(os.path.isfile, config_files()):
@@ -50,6 +64,8 @@ def main() -> None:
     in_files = {key: text for values in sections.values() for key, text in values.items() if text}
     variables = [name for name in os.environ if name.startswith("PIP_")]
     in_variables = {setting_name(name[4:]): os.environ[name] for name in variables}
+    for values in (in_files, in_variables):
+        values.update({name: from_anywhere(name, text) for name, text in values.items()})
     answer = {"in_files": in_files, "in_variables": in_variables, "variables": variables}
     print("\n" + json.dumps(answer))
 

@@ -17,6 +17,12 @@ is_usable_uv(const Path& program)
   return words.size() > 1 && Version::parse_prefix(words[1]) >= Version(0, 5);
 }
 
+Path
+fetched_uv()
+{
+  return cache_directory() / "tools" / executable_name("uv");
+}
+
 Result<>
 fetch_uv(const Interpreter& python, const Pip& pip, const Path& program, Progress& progress)
 {
@@ -48,6 +54,19 @@ fetch_uv(const Interpreter& python, const Pip& pip, const Path& program, Progres
 } // namespace
 
 std::optional<Path>
+uv_at_hand()
+{
+  Paths programs = find_programs("uv");
+  programs.push_back(fetched_uv());
+  for (const Path& program : programs) {
+    if (is_file(program) && is_usable_uv(program)) {
+      return program;
+    }
+  }
+  return std::nullopt;
+}
+
+std::optional<Path>
 find_uv(const Interpreter& python, const Pip& pip, Progress& progress)
 {
   const bool is_old_windows = host_os() == Os::windows && host_os_version() < Version(10, 0);
@@ -55,20 +74,13 @@ find_uv(const Interpreter& python, const Pip& pip, Progress& progress)
       || is_old_windows) {
     return std::nullopt;
   }
-  for (const Path& program : find_programs("uv")) {
-    if (is_usable_uv(program)) {
-      return program;
-    }
+  const auto found = uv_at_hand();
+  if (found || is_file(fetched_uv()) || pip.settings().is_on("no-index")
+      || !pip.settings().value("proxy").empty()) {
+    return found;
   }
-  const Path cached = cache_directory() / "tools" / executable_name("uv");
-  if (!is_file(cached) && !pip.settings().is_on("no-index")
-      && pip.settings().value("proxy").empty()) {
-    best_effort(fetch_uv(python, pip, cached, progress)); // pip will do, and name any fault
-  }
-  if (is_file(cached) && is_usable_uv(cached)) {
-    return cached;
-  }
-  return std::nullopt;
+  best_effort(fetch_uv(python, pip, fetched_uv(), progress)); // pip will do, and name any fault
+  return uv_at_hand();
 }
 
 } // namespace oldflame

@@ -1,149 +1,158 @@
 #include "python/requirement_list.hpp"
 
-#include "base/encoding.hpp"
+#include "base/files.hpp"
 #include "base/pattern.hpp"
 #include "base/system.hpp"
 #include "base/url.hpp"
-#include "python/project_file.hpp"
+#include "python/requirements_file.hpp"
+#include "python/wheel.hpp"
 
 namespace oldflame {
 namespace {
 
-constexpr uint64_t k_longest_requirements_file = uint64_t{4} << 20;
-constexpr int k_deepest_inclusion = 20;
+bool
+is_address(std::string_view text)
+{
+  static const Pattern k_scheme(R"((?i)^(?:[a-z][a-z\d+.-]+://|file:/|(?:git|hg|svn|bzr)\+))");
+  return k_scheme.is_in(text);
+}
 
-// pip and uv run in another folder, so a path is given to them as a URL.
+// In an address, a semicolon starts a marker only beside a space.
 std::string
-with_absolute_path(std::string_view text, const Path& base)
+take_marker(std::string_view& text)
 {
-  static const Pattern k_extras(R"(^(.*?)(\[[\w, .-]*\])?$)");
+  static const Pattern k_after_address(R"(^(.*?)(?:\s;|;\s)(.*)$)");
+  static const Pattern k_after_other("^(.*?);(.*)$");
+  const auto parts = (contains(text, ":/") ? k_after_address : k_after_other).find(text);
+  if (parts.empty()) {
+    return "";
+  }
+  text = trim(parts[1]);
+  return std::string(trim(parts[2]));
+}
+
+Strings
+take_extras(std::string_view& text)
+{
+  static const Pattern k_extras(R"(^(.*)\[([\w, .-]*)\]$)");
   const auto parts = k_extras.find(text);
-  const bool is_path = !contains(text, "://") && !Requirement::parse(text) && !parts.empty();
-  const Path path = is_path ? absolute_path(base / user_path(parts[1])) : Path();
-  if (!is_path || !exists_at(path)) {
-    return std::string(text);
+  if (parts.empty()) {
+    return {};
   }
-  return file_url(path) + std::string(parts[2]);
+  text = parts[1];
+  const auto names = tokens(parts[2], ", ");
+  return {names.begin(), names.end()};
 }
 
-Result<std::string>
-checked_requirement(std::string_view text)
+// Empty for a path that leads nowhere, unless it `may_be_absent`.
+std::string
+address_of(std::string_view place, const Paths& folders, bool may_be_absent)
 {
-  const std::string line = with_absolute_path(trim(text), current_directory());
-  if (contains(line, "\n") || line.starts_with('-')
-      || (!Requirement::parse(line) && !contains(line, "://"))) {
-    return bad_input(
-      "'{}' is neither a package, like demucs or \"demucs>=4\", nor a file that exists",
-      text.substr(0, 200));
+  if (is_address(place)) {
+    return replace_all(place, " ", "%20");
   }
-  return line;
+  Path path = user_path(place);
+  std::string fragment;
+  if (place.starts_with("file:")) {
+    const size_t end = std::min(place.find('#'), place.size());
+    fragment = place.substr(end);
+    path = to_path(decode_url_text(place.substr(5, end - 5)));
+  }
+  for (const Path& folder : folders) {
+    if (exists_at(folder / path)) {
+      return file_url(absolute_path(folder / path)) + fragment;
+    }
+  }
+  return may_be_absent ? file_url(absolute_path(path)) + fragment : "";
 }
 
-// pip's manual describes the format under "Requirements File Format".
-class RequirementsReader
+// A name is a package's even if a folder has it too, as in pip.
+bool
+is_archive_in(std::string_view text, const Paths& folders)
 {
-public:
-  explicit RequirementsReader(RequirementList& list) : m_list(list)
-  {
-  }
+  static const Pattern k_ending(R"((?i)\.(?:zip|tar|tgz|tbz|txz|tar\.\w+)$)");
+  return k_ending.is_in(text) && !address_of(text, folders, false).empty();
+}
 
-  Result<>
-  read(const Path& file, bool as_constraints)
-  {
-    if (++m_depth > k_deepest_inclusion) {
-      return bad_input("{} includes itself", file);
-    }
-    TRY_ASSIGN(const std::string saved, read_file(file, k_longest_requirements_file));
-    auto read_whole = decode_text(saved).and_then(
-      [&](const std::string& text) { return read_text(file, text, as_constraints); });
-    --m_depth;
-    if (!read_whole) {
-      return with_context(to_text(file), read_whole.error());
-    }
-    return {};
+// "#egg=NAME[EXTRA]" is the only way to give pip the extras of a bare address.
+void
+take_name_from_address(Listed& listed)
+{
+  static const Pattern k_egg(R"(^(.*[#&]egg=([\w.-]+))(\[[\w,.-]*\])(.*)$)");
+  if (const auto egg = k_egg.find(listed.url); !egg.empty()) {
+    std::string_view extras = egg[3];
+    listed.extras = take_extras(extras);
+    listed.name = normal_name(egg[2]);
+    listed.url = std::string(egg[1]) + std::string(egg[4]);
+  } else if (const auto wheel = WheelName::parse(url_file_name(listed.url))) {
+    listed.name = normal_name(wheel->package);
   }
-
-private:
-  Result<>
-  read_text(const Path& file, const std::string& text, bool as_constraints)
-  {
-    if (file.filename() == k_project_file) {
-      TRY_ASSIGN(const Strings dependencies, project_dependencies(text));
-      append(m_list.requirements, dependencies);
-      return {};
-    }
-    static const Pattern k_comment(R"((?:^|\s)#)");
-    const std::string unix_text = replace_all(replace_all(text, "\r\n", "\n"), "\r", "\n");
-    std::string whole;
-    size_t number = 0;
-    for (std::string_view line : split(unix_text, '\n')) {
-      ++number;
-      if (const auto comment = k_comment.find(line); !comment.empty()) {
-        line = line.substr(0, static_cast<size_t>(comment[0].data() - line.data()));
-      }
-      whole += replace_all(line, "\xc2\xa0", " "); // as pasted from a web page
-      if (trim(whole).ends_with('\\')) {
-        whole.erase(whole.rfind('\\'));
-        continue;
-      }
-      const std::string statement(trim(std::exchange(whole, "")));
-      if (const auto taken = read_line(file, statement, as_constraints); !taken) {
-        return with_context(fmt::format("line {}", number), taken.error());
-      }
-    }
-    return read_line(file, std::string(trim(whole)), as_constraints);
-  }
-
-  Result<>
-  read_line(const Path& file, const std::string& line, bool as_constraints)
-  {
-    static const Pattern k_option(R"(^(--[\w-]+|-\w)[\s=]*(.*))");
-    if (line.empty()) {
-      return {};
-    }
-    if (const auto option = k_option.find(line); !option.empty()) {
-      return read_option(file, option[1], option[2], as_constraints);
-    }
-    // Hashes are kept apart, because pip would ask for those of PyTorch too.
-    const size_t own_options = std::min(line.find(" --"), line.size());
-    TRY_ASSIGN(std::string requirement, checked_requirement(line.substr(0, own_options)));
-    for (const auto word : tokens(std::string_view(line).substr(own_options))) {
-      if (const auto named = Requirement::parse(requirement);
-          named && word.starts_with("--hash=")) {
-        m_list.hashes[named->name].emplace_back(word);
-      }
-    }
-    if (as_constraints) {
-      m_list.constraints.push_back(std::move(requirement));
-    } else {
-      m_list.requirements.push_back(std::move(requirement));
-    }
-    return {};
-  }
-
-  Result<>
-  read_option(const Path& file, std::string_view name, std::string_view text, bool as_constraints)
-  {
-    const Path beside = file.parent_path() / to_path(replace_all(text, "\"", ""));
-    const bool is_constraint = name == "-c" || name == "--constraint";
-    if ((is_constraint || name == "-r" || name == "--requirement") && !contains(text, "://")) {
-      return read(beside, as_constraints || is_constraint);
-    }
-    if (name == "-e" || name == "--editable") {
-      m_list.requirements.push_back("-e " + with_absolute_path(text, current_directory()));
-    } else if ((name == "-f" || name == "--find-links") && is_folder(beside)) {
-      m_list.options.push_back("--find-links " + file_url(absolute_path(beside)));
-    } else if (name != "--require-hashes") {
-      m_list.options.emplace_back(trim(fmt::format("{} {}", name, text)));
-    }
-    return {};
-  }
-
-  RequirementList& m_list;
-  int m_depth = 0;
-};
+}
 
 } // namespace
+
+Result<Listed>
+Listed::read(std::string_view text, bool is_editable, const Paths& folders)
+{
+  static const Pattern k_named_place(R"(^([A-Za-z\d][\w.-]*\s*(?:\[[^\]]*\])?)\s*@\s*(.+)$)");
+  std::string_view place = trim(text);
+  const std::string marker = take_marker(place);
+  const auto named = k_named_place.find(place);
+  const bool is_place = named.empty() && (is_editable || is_archive_in(place, folders));
+  Listed listed;
+  if (const auto plain = Requirement::parse(named.empty() ? place : named[1]); plain && !is_place) {
+    listed = {*plain};
+  }
+  listed.marker = marker;
+  listed.is_editable = is_editable;
+  if (!named.empty() || listed.name.empty()) {
+    place = named.empty() ? place : named[2];
+    if (!contains(place, "egg=")) {
+      append(listed.extras, take_extras(place));
+    }
+    const bool is_for_other_system = !marker.empty() && place.find_first_of("./\\") != place.npos;
+    listed.url = place.empty() ? "" : address_of(place, folders, is_for_other_system);
+    if (listed.url.empty()) {
+      listed.name.clear();
+    } else if (listed.name.empty() && !is_editable) {
+      take_name_from_address(listed);
+    }
+  }
+  if (listed.key().empty() || contains(text, "\n") || trim(text).starts_with('-')) {
+    return bad_input(
+      "'{}' is neither a package, like demucs or \"demucs>=4\", nor a file that exists",
+      without_passwords(text).substr(0, 200));
+  }
+  return listed;
+}
+
+Listed
+Listed::parse(std::string_view line)
+{
+  const bool is_editable = line.starts_with("-e ");
+  return read(line.substr(is_editable ? 3 : 0), is_editable, {Path()}).value_or(Listed());
+}
+
+std::string
+Listed::line() const
+{
+  const std::string with = extras.empty() ? "" : "[" + join(extras, ",") + "]";
+  std::string spelt = url + with;
+  if (is_editable) {
+    spelt.insert(0, "-e ");
+  } else if (!name.empty()) {
+    spelt = name + with + (url.empty() ? specifier : " @ " + url);
+  } else if (const auto path = path_of_file_url(url); path && !extras.empty()) {
+    spelt = to_text(*path) + with; // pip would take them for a part of the address
+  }
+  return marker.empty() ? spelt : spelt + " ; " + marker;
+}
+
+const std::string&
+Listed::key() const
+{
+  return name.empty() ? url : name;
+}
 
 Result<>
 RequirementList::add(std::string_view text)
@@ -151,33 +160,48 @@ RequirementList::add(std::string_view text)
   if (text.ends_with(".txt") && is_file(user_path(text))) {
     return bad_input("{0} is a list of packages, so put -r before it: -r {0}", text);
   }
-  TRY_ASSIGN(std::string requirement, checked_requirement(text));
-  requirements.push_back(std::move(requirement));
+  TRY_ASSIGN(const Listed listed, Listed::read(text, false, {current_directory()}));
+  requirements.push_back(listed.line());
   return {};
 }
 
 Result<>
 RequirementList::add_file(const Path& file, bool as_constraints)
 {
-  return RequirementsReader(*this).read(file, as_constraints);
+  return read_requirements(to_text(file), {.as_constraints = as_constraints}, *this);
+}
+
+Result<>
+RequirementList::add_file_offline(const Path& file)
+{
+  return read_requirements(to_text(file), {.is_offline = true}, *this);
 }
 
 std::vector<Requirement>
 RequirementList::take(const Strings& names, const Markers& markers)
 {
   std::vector<Requirement> taken;
-  for (Strings* list : {&requirements, &constraints}) {
+  Strings overridden;
+  for (Strings* list : {&overrides, &requirements, &constraints}) {
     std::erase_if(*list, [&](const std::string& line) {
       const auto requirement = Requirement::parse(line);
       if (!requirement || !has(names, requirement->name)) {
         return false;
       }
-      if (requirement->applies(markers) != false) {
+      if (requirement->applies(markers) == false) {
+        return true;
+      }
+      append(taken_extras[requirement->name], requirement->extras);
+      if (list == &overrides) {
+        overridden.push_back(requirement->name);
+      }
+      if (list == &overrides || !has(overridden, requirement->name)) {
         taken.push_back(*requirement);
       }
       return true;
     });
   }
+  std::erase_if(from_named_index, [&](const std::string& name) { return has(names, name); });
   return taken;
 }
 
@@ -192,6 +216,29 @@ RequirementList::names(const Markers& markers) const
     }
   }
   return found;
+}
+
+RequirementList
+RequirementList::narrowed_to(const Markers& markers) const
+{
+  RequirementList narrowed = *this;
+  narrowed.requirements.clear();
+  for (const std::string& line : requirements) {
+    Listed listed = Listed::parse(line);
+    if (listed.applies(markers) == false) {
+      continue;
+    }
+    listed.marker.clear(); // pip takes none after -e
+    narrowed.requirements.push_back(listed.is_editable ? listed.line() : line);
+  }
+  return narrowed;
+}
+
+bool
+is_pytorch_index(std::string_view url)
+{
+  static const Pattern k_folder(R"((?:/whl|torch[\w-]*)/(?:\w+/)?(?:cu\d+|cpu|rocm[\d.]+|xpu)/?$)");
+  return k_folder.is_in(url);
 }
 
 } // namespace oldflame

@@ -6,7 +6,6 @@ import pytest
 from support.installing import (
     BASE_PYTHON,
     FROM_USUAL_INDEX,
-    SITE,
     UV,
     WITH_PIP_AND_UV,
     as_user,
@@ -168,15 +167,3 @@ def test_plain_pip_can_no_longer_spoil_it(oldflame, install, index, tmp_path):
     pip(venv, "uninstall", "--yes", "torchvision", "torchaudio")
     oldflame.json("install", "--undo", "--venv", venv)
     assert contents_of(venv) == before
-
-
-def test_undo_takes_only_its_own_line_out_of_edited_settings(oldflame, install, venv):
-    install(*FROM_USUAL_INDEX, "--venv", venv)
-    assert list((venv / SITE).glob("*oldflame*.pth"))
-    with open(venv / "pip.conf", "a") as settings:
-        settings.write("no-compile = yes\n")
-    oldflame.json("install", "--undo", "--venv", venv)
-    assert (venv / "pip.conf").read_text() == "[install]\nconstraint =\nno-compile = yes\n"
-    assert not list((venv / SITE).iterdir())
-    pip(venv, "install", "numpy", env=as_user(oldflame))
-    assert frozen(venv) == ["numpy==2.1.0"]
