@@ -269,6 +269,16 @@ read_install_request(const Invocation& invocation)
                           invocation.has_option("--yes") && !invocation.has_option("--dry-run")};
 }
 
+Result<>
+add_named_packages(const Invocation& invocation, InstallRequest& asked)
+{
+  for (const std::string& package : invocation.all("PACKAGE")) {
+    TRY(asked.packages.add(package));
+    asked.request.packages.push_back(package);
+  }
+  return {};
+}
+
 Result<Answer>
 answer_install(const Invocation& invocation, Whereabouts whereabouts, const InstallRequest& asked)
 {

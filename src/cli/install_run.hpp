@@ -11,6 +11,9 @@ Options with_install_options(Options own);
 
 Result<InstallRequest> read_install_request(const Invocation& invocation);
 
+// Those of the argument PACKAGE.
+Result<> add_named_packages(const Invocation& invocation, InstallRequest& asked);
+
 // All the rest of either command, --undo and --dry-run included.
 Result<Answer>
 answer_install(const Invocation& invocation, Whereabouts whereabouts, const InstallRequest& asked);

@@ -24,7 +24,7 @@ answer_to(const Strings& arguments, Progress& progress)
                      *folder));
   }
   if (const auto named = parsed.values.find(index_option().name); named != parsed.values.end()) {
-    TRY_ASSIGN(catalog, with_indexes(std::move(catalog), named->second));
+    TRY_ASSIGN(catalog, with_indexes(std::move(catalog), named->second, progress));
   }
   return parsed.command->run({catalog, progress, std::move(parsed.values)});
 }

@@ -1,6 +1,7 @@
 #include "cli/shared_options.hpp"
 
 #include "base/download.hpp"
+#include "index/given_wheels.hpp"
 #include "index/index.hpp"
 
 namespace oldflame {
@@ -77,7 +78,10 @@ with_request_options(Options own)
 Option
 index_option()
 {
-  return {"--index", many, "URL|DIR", "Also offer the wheels of this index, from `oldflame index`"};
+  return {"--index",
+          many,
+          "URL|DIR",
+          "Also offer this wheel, or those of an index from `oldflame index`"};
 }
 
 Option
@@ -87,9 +91,14 @@ torch_index_option()
 }
 
 Result<Catalog>
-with_indexes(Catalog catalog, const Strings& locations)
+with_indexes(Catalog catalog, const Strings& locations, Progress& progress)
 {
+  Strings wheels_by_themselves;
   for (std::string location : locations) {
+    if (names_a_wheel(location)) {
+      wheels_by_themselves.push_back(location);
+      continue;
+    }
     if (const auto folder = path_of_file_url(location)) { // as the index's front page has it
       location = to_portable_text(*folder);
     }
@@ -101,7 +110,10 @@ with_indexes(Catalog catalog, const Strings& locations)
     TRY_ASSIGN(const auto wheels, read_index(location));
     catalog = with_index(std::move(catalog), location, wheels);
   }
-  return catalog;
+  if (wheels_by_themselves.empty()) {
+    return catalog;
+  }
+  return with_given_wheels(std::move(catalog), wheels_by_themselves, progress);
 }
 
 Result<Request>

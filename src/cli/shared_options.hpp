@@ -21,7 +21,7 @@ Option index_option();
 Option torch_index_option();
 
 // The catalog, with the wheels of the indexes that --index names.
-Result<Catalog> with_indexes(Catalog catalog, const Strings& locations);
+Result<Catalog> with_indexes(Catalog catalog, const Strings& locations, Progress& progress);
 
 // Where a command that changes nothing looks for the environment: `doctor`, `explain` or `verify`.
 Whereabouts whereabouts_to_read(const Invocation& invocation,
