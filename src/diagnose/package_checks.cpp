@@ -1,4 +1,4 @@
-#include "catalog/errors.hpp"
+#include "catalog/installing.hpp"
 #include "diagnose/checks.hpp"
 #include "inspect/package_support.hpp"
 
@@ -165,9 +165,8 @@ private:
       if (needed <= *m_torch) {
         continue;
       }
-      const auto checks = or_throw(load_import_checks());
-      const auto working =
-        std::ranges::find(checks, package.name, &ImportCheck::package)->version_for(*m_torch);
+      const InstallRules rules = or_throw(load_install_rules());
+      const PackageBound* bound = rules.bound_on(package.name, *m_torch);
       add("library-needs-newer-torch",
           package.name,
           fmt::format("{} refuses any PyTorch before {}, and this is {}.",
@@ -175,7 +174,8 @@ private:
                       needed,
                       *m_torch),
           either_moves(">=" + needed.text(),
-                       package.name + (working ? "==" + working->text() : "<" + package.version)));
+                       bound != nullptr ? bound->requirement()
+                                        : package.name + "<" + package.version));
     }
   }
 
@@ -220,17 +220,13 @@ private:
   serving_build(const std::string& package) const
   {
     const PackageSupport support =
-      versions_serving(or_throw(load_package_table()),
-                       {.package = package,
-                        .devices = devices_of(m_catalog, with_driver(m_catalog, m_machine)),
-                        .os = m_machine.os,
-                        .cuda = m_build.cuda});
+      or_throw(build_serving(m_catalog, m_machine, package, m_torch, m_build.cuda));
     if (support.answer == PackageSupport::Answer::serves) {
       return ChangePackages{.wanted = {support.requirement},
                             .removed = support.package == package ? Strings() : Strings{package}};
     }
     return ByHand{support.answer == PackageSupport::Answer::none
-                    ? support.reason
+                    ? std::string(trim(support.reason + " " + support.on_processor))
                     : "Another PyTorch would not change that."};
   }
 

@@ -2,7 +2,7 @@
 
 #include "base/files.hpp"
 #include "base/pattern.hpp"
-#include "catalog/errors.hpp"
+#include "catalog/installing.hpp"
 
 namespace oldflame {
 namespace {
@@ -37,8 +37,8 @@ Result<std::vector<ImportFloor>>
 import_floors(const std::vector<InstalledPackage>& packages)
 {
   std::vector<ImportFloor> floors;
-  TRY_ASSIGN(const auto checks, load_import_checks());
-  for (const ImportCheck& check : checks) {
+  TRY_ASSIGN(const InstallRules rules, load_install_rules());
+  for (const RefusalCheck& check : rules.checks) {
     const InstalledPackage* package = find_package(packages, check.package);
     const Path file =
       package == nullptr ? Path() : package->record.parent_path().parent_path() / check.file;
