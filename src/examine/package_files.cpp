@@ -5,6 +5,8 @@
 #include "inspect/code_lists.hpp"
 #include "python/wheel.hpp"
 
+#include <set>
+
 namespace oldflame {
 namespace {
 
@@ -32,6 +34,18 @@ libraries_in_record(const InstalledPackage& package)
         (package.record.parent_path().parent_path() / to_path(row.path)).lexically_normal());
     }
   }
+  return files;
+}
+
+// Less those that pip's records list too, as they do for most of conda's Python packages.
+Result<Paths>
+libraries_of_conda_alone(const InstalledPackage& package, const std::set<Path>& known_to_pip)
+{
+  TRY_ASSIGN(Paths files, package.files());
+  std::erase_if(files, [&](const Path& file) {
+    return !names_a_library(to_text(file.filename())) || !may_hold_code(to_portable_text(file))
+           || known_to_pip.contains(file) || file_status(file, false).kind == FileKind::link;
+  });
   return files;
 }
 
@@ -111,6 +125,17 @@ owned_libraries(const std::vector<InstalledPackage>& packages)
       read[index] = libraries_in_record(packages[index]);
     }
   });
+  std::set<Path> known_to_pip;
+  for (const Result<Paths>& files : read) {
+    if (files) {
+      known_to_pip.insert(files->begin(), files->end());
+    }
+  }
+  parallel_for(packages.size(), [&](size_t index) {
+    if (packages[index].from_conda) {
+      read[index] = libraries_of_conda_alone(packages[index], known_to_pip);
+    }
+  });
   std::vector<OwnedLibraries> owned;
   for (size_t index = 0; index < packages.size(); ++index) {
     TRY_ASSIGN(Paths files, std::move(read[index]));
@@ -127,6 +152,9 @@ shared_files(const std::vector<OwnedLibraries>& owned)
   std::map<Path::string_type, const InstalledPackage*> owners;
   std::vector<SharedFile> shared;
   for (const OwnedLibraries& entry : owned) {
+    if (entry.package->from_conda) { // conda settles its own packages' clashes
+      continue;
+    }
     for (const Path& file : entry.files) {
       const InstalledPackage* first = owners.emplace(file.native(), entry.package).first->second;
       if (first != entry.package && std::ranges::none_of(shared, [&](const SharedFile& known) {
