@@ -1,5 +1,7 @@
 #include "cli/command.hpp"
 
+#include "cli/history.hpp"
+
 namespace oldflame {
 namespace {
 
@@ -37,6 +39,7 @@ all_commands()
                                                      verify_command(),
                                                      explain_command(),
                                                      index_command(),
+                                                     history_command(),
                                                      cache_command(),
                                                      completions_command()};
   return k_commands;
