@@ -1,3 +1,4 @@
+#include "catalog/extensions.hpp"
 #include "catalog/installing.hpp"
 #include "diagnose/checks.hpp"
 #include "inspect/package_support.hpp"
@@ -16,7 +17,8 @@ class PackageChecker
 public:
   PackageChecker(const Catalog& catalog, const Situation& situation)
     : m_catalog(catalog), m_machine(situation.machine), m_build(situation.torch()),
-      m_facts(situation.packages), m_torch(Version::parse_prefix(m_build.version))
+      m_facts(situation.packages), m_launch(situation.launch),
+      m_torch(Version::parse_prefix(m_build.version))
   {
   }
 
@@ -27,9 +29,11 @@ public:
       check_pins();
       check_companions();
       check_import_floors();
+      check_settings();
     }
     check_shared_files();
     check_device_code();
+    check_libraries();
     check_requirements();
     return std::move(m_found);
   }
@@ -179,6 +183,28 @@ private:
     }
   }
 
+  void
+  check_settings()
+  {
+    std::map<std::string, std::string> versions;
+    for (const InstalledPackage& package : m_facts.visible) {
+      versions.emplace(package.name, package.version);
+    }
+    const InstallRules rules = or_throw(load_install_rules());
+    for (const NeededSetting* setting : rules.settings_for(*m_torch, versions)) {
+      if (!m_launch.holds(setting->name, setting->value)) {
+        add("setting-missing",
+            setting->package,
+            fmt::format("{} {} needs {} beside this PyTorch: without it {}.",
+                        setting->package,
+                        versions.at(setting->package),
+                        setting->name,
+                        setting->why),
+            {SetLaunch{setting->name, setting->value}});
+      }
+    }
+  }
+
   // Of two packages that own one file, how much reason there is to keep this one.
   int
   claim_of(const std::string& name) const
@@ -217,8 +243,18 @@ private:
   }
 
   Remedy
-  serving_build(const std::string& package) const
+  serving_build(const InstalledPackage& installed) const
   {
+    const std::string& package = installed.name;
+    if (const ExtensionRules extensions = read_extension_rules();
+        m_torch && extensions.find(package, installed.version) != nullptr) {
+      if (const auto need =
+            extensions.unmet_need(package, installed.version, *oldest_gpu(m_machine)->arch)) {
+        return ByHand{fmt::format(
+          "Its source needs compute capability {}, so compiling it would not help.", *need)};
+      }
+      return ChangePackages{.reinstalled = {package}};
+    }
     const PackageSupport support =
       or_throw(build_serving(m_catalog, m_machine, package, m_torch, m_build.cuda));
     if (support.answer == PackageSupport::Answer::serves) {
@@ -249,8 +285,22 @@ private:
         add("package-lacks-code",
             code.package.name,
             fmt::format("{} {}.", title, code.misfit),
-            {serving_build(code.package.name)})
+            {serving_build(code.package)})
           .outlook = m_torch ? Outlook::partly : Outlook::will_not_work;
+      }
+    }
+  }
+
+  void
+  check_libraries()
+  {
+    for (const auto& [package, file] : m_facts.without_library) {
+      if (!is_told(package.name)) {
+        add("package-lacks-library",
+            package.name,
+            fmt::format(
+              "{} will not find {}, which it needs for the card.", package_title(package), file),
+            {ChangePackages{{package.name}}});
       }
     }
   }
@@ -299,6 +349,7 @@ private:
   const Machine& m_machine;
   const TorchBuild& m_build;
   const PackageFacts& m_facts;
+  const LaunchState& m_launch;
   std::optional<Version> m_torch;
   Problems m_found;
 };

@@ -79,6 +79,10 @@ examine_packages(const Catalog& catalog, const PythonReport& report, const Machi
   }
   facts.shared = shared_files(owned);
   TRY_ASSIGN(facts.code, other_device_code(catalog, machine, owned, report.torch.cuda));
+  TRY_ASSIGN(
+    facts.without_library,
+    libraries_lacking(
+      catalog, machine, python, Version::parse_prefix(report.torch.version), report.torch.cuda));
   TRY_ASSIGN(facts.floors, import_floors(facts.visible));
   TRY(read_needs(catalog, python.markers, facts));
   return facts;

@@ -2,6 +2,7 @@
 
 #include "examine/installed.hpp"
 #include "examine/package_files.hpp"
+#include "inspect/package_libraries.hpp"
 #include "python/requirements.hpp"
 
 // What the packages of an environment are, ask for and have lost.
@@ -38,6 +39,7 @@ struct PackageFacts
   std::vector<LostFile> lost = {}; // at most one for each package
   std::vector<SharedFile> shared = {};
   std::vector<PackageCode> code = {};
+  std::vector<PackageWithoutLibrary> without_library = {};
   std::vector<ImportFloor> floors = {};
   Strings needed_by_pytorch = {};
   Strings needed_by_others = {};

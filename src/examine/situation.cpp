@@ -46,7 +46,9 @@ read_environment(const Catalog& catalog, const Interpreter& python, Situation& s
   situation.markers = python.markers;
   situation.site = site_of(python);
   situation.is_interrupted = is_interrupted(python.prefix);
-  situation.switches = hook_switches_in(python.site_packages);
+  const Hook hook = hook_in(python.site_packages);
+  situation.switches = hook.switches;
+  situation.launch = read_launch_state(situation.application, hook.variables);
   TRY_ASSIGN(situation.report, examine_python(catalog, python, situation.machine));
   TRY_ASSIGN(situation.packages, examine_packages(catalog, *situation.report, situation.machine));
   if (host_os() == Os::windows) {

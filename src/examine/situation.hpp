@@ -4,6 +4,7 @@
 #include "examine/site.hpp"
 #include "examine/target.hpp"
 #include "machine/cpp_runtime.hpp"
+#include "machine/launch_state.hpp"
 
 namespace oldflame {
 
@@ -21,6 +22,7 @@ struct Situation
   std::vector<Demand> pins = {}; // in the application's own files
   Markers markers = {};
   Strings switches = {}; // of the start-up hook that is there
+  LaunchState launch = {};
   std::optional<CppRuntime> cpp_runtime = {};
   bool lacks_cpp_runtime = false;
   bool is_interrupted = false;
