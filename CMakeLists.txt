@@ -50,7 +50,7 @@ add_custom_command(
 file(GLOB sources CONFIGURE_DEPENDS src/*/*.cpp)
 list(FILTER sources EXCLUDE REGEX "/src/cli/main\\.cpp$")
 if(OLDFLAME_FUZZ) # these hold no parser of their own, and take a third of the time
-  list(FILTER sources EXCLUDE REGEX "/src/(cli|apply|repair|verify)/|/doctor\\.cpp$")
+  list(FILTER sources EXCLUDE REGEX "/src/(cli|apply|verify)/")
   list(FILTER sources EXCLUDE REGEX "/src/compile/[^w]")
 endif()
 if(WIN32)

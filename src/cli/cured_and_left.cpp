@@ -1,7 +1,5 @@
 #include "cli/cured_and_left.hpp"
 
-#include "cli/findings.hpp"
-
 namespace oldflame {
 namespace {
 
@@ -13,26 +11,59 @@ is_among(const Problem& problem, const Problems& problems)
   });
 }
 
+// A library that no release has for the card, and that PyTorch can do without, is a limit of the
+// card.
+bool
+stops_application(const Problem& problem)
+{
+  return problem.cause != "library-lacks-code" || !problem.remedies.empty();
+}
+
 } // namespace
 
-void
-add_cured_and_left(const Catalog& catalog, const BeforeAndAfter& seen, Answer& answer)
+CuredAndLeft
+compare(const Catalog& catalog,
+        const Examination& before,
+        const Repair* repair,
+        const Examination& after)
 {
-  answer.json["cured"] = Json::array();
-  answer.json["left"] = Json::array();
-  for (const Problem& problem : seen.before.problems) {
-    if (!problem.remedies.empty() && !is_among(problem, seen.after.problems)) {
-      const Finding cured = {
-        problem.cause, problem.summary, "", remedy_in(catalog, seen.before.plan.first(), problem)};
-      answer.json["cured"].push_back(finding_json(cured));
+  CuredAndLeft outcome;
+  Problems left = after.problems;
+  for (const Problem& problem : before.problems) {
+    if (is_among(problem, after.problems)) {
+      continue;
+    }
+    // The disk cannot show that a log's error is gone, only that its remedy was applied.
+    const auto remedy = remedy_in(catalog, repair, problem);
+    const bool is_applied = remedy && !std::holds_alternative<ByHand>(*remedy)
+                            && (problem.is_certain || !before.plan.asked.is_unasked);
+    if (is_among(problem, before.from_log) && !is_applied) {
+      left.push_back(problem);
+    } else if (problem.outlook != Outlook::should_work || is_applied) {
+      outcome.cured.push_back({problem.cause, problem.summary, "", remedy});
     }
   }
-  for (const Problem& problem : seen.after.problems) {
+  for (const Problem& problem : left) {
     if (problem.outlook != Outlook::should_work) {
-      answer.json["left"].push_back(finding_json(finding_for(
-        catalog, problem, seen.after.situation.site, nullptr, seen.after.plan.asked.request)));
+      outcome.left.push_back(
+        finding_for(catalog, problem, after.situation.site, nullptr, before.plan.asked.request));
+      outcome.is_still_stopped = outcome.is_still_stopped || stops_application(problem);
     }
   }
+  return outcome;
+}
+
+Json
+cured_and_left_json(const CuredAndLeft& outcome)
+{
+  Json json = {{"cured", Json::array()}, {"left", Json::array()}};
+  for (const Finding& finding : outcome.cured) {
+    json["cured"].push_back(finding_json(finding));
+  }
+  for (const Finding& finding : outcome.left) {
+    json["left"].push_back(finding_json(finding));
+  }
+  return json;
 }
 
 } // namespace oldflame

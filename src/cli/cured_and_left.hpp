@@ -1,7 +1,6 @@
 #pragma once
 
-#include "cli/command.hpp"
-#include "repair/install_plan.hpp"
+#include "cli/findings.hpp"
 
 namespace oldflame {
 
@@ -10,16 +9,24 @@ struct Examination
 {
   Situation situation;
   Problems problems;
+  Problems from_log; // those of them that only a log shows
   InstallPlan plan;
 };
 
-struct BeforeAndAfter
+struct CuredAndLeft
 {
-  const Examination& before;
-  const Examination& after;
+  std::vector<Finding> cured = {};
+  std::vector<Finding> left = {};
+  bool is_still_stopped = false; // by something that is left
 };
 
-// Adds `cured` and `left` to the answer, and the status 1 if what is left stops the application.
-void add_cured_and_left(const Catalog& catalog, const BeforeAndAfter& seen, Answer& answer);
+// `repair` was carried out between the two. With none, `after` is `before`.
+CuredAndLeft compare(const Catalog& catalog,
+                     const Examination& before,
+                     const Repair* repair,
+                     const Examination& after);
+
+// The fields `cured` and `left`.
+Json cured_and_left_json(const CuredAndLeft& outcome);
 
 } // namespace oldflame

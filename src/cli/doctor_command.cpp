@@ -1,5 +1,6 @@
 #include "base/quoting.hpp"
 #include "cli/doctor_output.hpp"
+#include "cli/history.hpp"
 #include "cli/plan_output.hpp"
 #include "cli/shared_options.hpp"
 #include "diagnose/card_notes.hpp"
@@ -136,6 +137,15 @@ look_over(const Invocation& invocation, const Described& described, const Reques
   }
   if (situation.report && diagnosis.findings[diagnosis.lead - 1].fix.starts_with("oldflame fix")) {
     diagnosis.to_fix = located.python ? located.python->prefix : located.frozen;
+  }
+  if (located.python) {
+    const Path& root = located.python->prefix;
+    if (const std::string kept = kept_files_text(root, kept_for_undoing(root)); !kept.empty()) {
+      const size_t command = kept.rfind("\n    ");
+      diagnosis.notes.push_back({"files-kept-for-undoing",
+                                 replace_all(kept.substr(0, command), "\n", " "),
+                                 std::string(trim(kept.substr(command)))});
+    }
   }
   TRY_ASSIGN(const Problems notes, card_notes(catalog, machine));
   for (const Problem& note : notes) {

@@ -20,12 +20,14 @@ fix_command()
     "fix",
     "Repair whatever keeps an application from the card, in place",
     "oldflame fix ComfyUI_windows_portable",
-    with_install_options({{.name = "PATH",
-                           .takes = Option::Takes::one,
-                           .placeholder = "",
-                           .help = "The application's folder, an environment or a Python; else "
-                                   "the current folder, then the active environment",
-                           .optional = true}}),
+    with_install_options(
+      {{.name = "PATH",
+        .takes = Option::Takes::one,
+        .placeholder = "",
+        .help = "The application's folder, an environment or a Python; else "
+                "the current folder, then the active environment",
+        .optional = true},
+       {"--log", Option::Takes::one, "FILE", "Also repair what this saved error message shows"}}),
     run_fix};
 }
 

@@ -1,16 +1,16 @@
 #pragma once
 
 #include "apply/install.hpp"
-#include "cli/command.hpp"
+#include "cli/cured_and_left.hpp"
 
 namespace oldflame {
 
-// The machine, and what was passed over.
-std::string install_preamble(const Catalog& catalog, const InstallPlan& plan);
+// The result first, then what to do next. `is_verbose` adds every check and safeguard.
+std::string installed_text(const InstallPlan& plan,
+                           const InstallOutcome& outcome,
+                           const CuredAndLeft& result,
+                           bool is_verbose);
 
-// What would be done, for the user to agree to.
-std::string install_proposal(const InstallPlan& plan, const Route& route, const RouteCost& cost);
-
-void add_install_outcome(const InstallPlan& plan, const InstallOutcome& outcome, Answer& answer);
+Json install_outcome_json(const InstallOutcome& outcome);
 
 } // namespace oldflame

@@ -1,13 +1,17 @@
 #include "cli/install_run.hpp"
 
-#include "base/quoting.hpp"
+#include "apply/forecast.hpp"
 #include "cli/build_options.hpp"
 #include "cli/cured_and_left.hpp"
+#include "cli/history.hpp"
 #include "cli/install_output.hpp"
+#include "cli/notices.hpp"
 #include "cli/plan_output.hpp"
+#include "cli/proposal_output.hpp"
 #include "cli/shared_options.hpp"
 #include "cli/terminal.hpp"
 #include "cli/undo.hpp"
+#include "explain/log_findings.hpp"
 #include "journal/locked_environment.hpp"
 
 namespace oldflame {
@@ -26,11 +30,33 @@ agrees_to(const Invocation& invocation, std::string_view text, std::string_view 
   return ask_yes_no(question);
 }
 
+std::string
+notices_for(const Catalog& catalog, const InstallPlan& plan, const Proposal& proposal)
+{
+  if (proposal.is_addition || !plan.target || !plan.target->existing) {
+    return "";
+  }
+  return change_notices(
+    catalog, *plan.target->existing, proposal.route ? &proposal.route->recipe : nullptr);
+}
+
 Consent
 consent_for(const Invocation& invocation, const InstallPlan& plan)
 {
-  const auto route = [&](const Route& proposed, const RouteCost& cost) {
-    return agrees_to(invocation, install_proposal(plan, proposed, cost) + "\n", "Go ahead?");
+  const auto proposal = [&](const Proposal& proposed) {
+    const std::string text =
+      proposal_text(plan, proposed) + notices_for(invocation.catalog, plan, proposed);
+    return agrees_to(invocation, text + "\n", "Go ahead?");
+  };
+  const auto wrong_results = [&](const std::string& failures) -> Result<bool> {
+    if (invocation.has_option("--keep") || invocation.has_option("--yes")) {
+      return invocation.has_option("--keep");
+    }
+    show(Stream::err,
+         fmt::format("PyTorch works, but these parts give wrong results:{}\n", failures));
+    const bool agrees = ask_yes_no("Keep it all the same?").value_or(false);
+    TRY(check_interrupt());
+    return agrees;
   };
   const auto project_edit = [&](const std::string& added) -> Result<bool> {
     const std::string text =
@@ -41,7 +67,10 @@ consent_for(const Invocation& invocation, const InstallPlan& plan)
     TRY(check_interrupt());
     return agrees;
   };
-  return {.route = route, .licence = licence_question(invocation), .project_edit = project_edit};
+  return {.proposal = proposal,
+          .licence = licence_question(invocation),
+          .project_edit = project_edit,
+          .wrong_results = wrong_results};
 }
 
 Answer
@@ -57,7 +86,7 @@ planned_answer(const Catalog& catalog, const InstallPlan& plan)
   if (plan.target && plan.target->existing) {
     answer.json["python"] = to_text(plan.target->existing->executable);
   }
-  if (plan.queue.empty() && !plan.plan.routes.empty()) {
+  if (plan.repairs.empty() && !plan.plan.routes.empty()) {
     answer.error =
       refusal("there is nothing that can be installed here.\n  {}", join(plan.passed_over, "\n  "))
         .value();
@@ -65,22 +94,43 @@ planned_answer(const Catalog& catalog, const InstallPlan& plan)
   return answer;
 }
 
-// With no repair, as where the card has no route.
-Answer
-unrepaired(const Catalog& catalog, const Examination& found, Answer answer)
+// The real run's own first steps. Where those have no Python to resolve with, this computer's does.
+Result<Proposal>
+proposal_for(const Invocation& invocation, const InstallPlan& plan)
 {
-  add_cured_and_left(catalog, {.before = found, .after = found}, answer);
-  return answer;
+  const bool has_packages = !plan.asked.packages.requirements.empty();
+  Proposal proposal = {.route = plan.first()->route};
+  if (plan.target) {
+    TRY_ASSIGN(proposal, propose(invocation.catalog, plan, invocation.progress));
+  } else if (proposal.route) {
+    TRY_ASSIGN(proposal.cost, estimate_cost(plan, *proposal.route));
+  }
+  if (has_packages && proposal.changes.empty() && !(plan.target && plan.target->existing)) {
+    TRY_ASSIGN(const Forecast found, forecast(invocation.catalog, plan, invocation.progress));
+    return found.proposal;
+  }
+  return proposal;
 }
 
-Result<Answer>
-dry_run_answer(const Catalog& catalog, const InstallPlan& plan, Answer answer)
+Answer
+dry_run_answer(const Invocation& invocation, const Examination& found, Answer answer)
 {
-  const Route& route = plan.queue.front();
-  TRY_ASSIGN(const RouteCost cost, estimate_cost(plan, route));
-  answer.json.update(
-    {{"route", route_json(route)}, {"download_bytes", cost.download}, {"disk_bytes", cost.disk}});
-  answer.text = install_preamble(catalog, plan) + install_proposal(plan, route, cost);
+  const Catalog& catalog = invocation.catalog;
+  const InstallPlan& plan = found.plan;
+  const auto proposal = proposal_for(invocation, plan);
+  if (!proposal) {
+    answer.text.clear();
+    answer.error = with_misspelling_named(plan, proposal.error());
+    return answer;
+  }
+  answer.json.update({{"route", proposal->route ? route_json(*proposal->route) : Json()},
+                      {"changes", changes_json(proposal->changes)},
+                      {"packages", packages_json(plan, proposal->changes)},
+                      {"notes", proposal->warnings},
+                      {"download_bytes", proposal->cost.download},
+                      {"disk_bytes", proposal->cost.disk}});
+  answer.text = install_preamble(catalog, plan) + proposal_text(plan, *proposal)
+                + notices_for(catalog, plan, *proposal);
   if (!plan.asked.application.keep.empty()) {
     answer.text += wrap("  Note: ", plan.asked.application.keep);
   }
@@ -160,6 +210,7 @@ Result<Examination>
 look_at(const Invocation& invocation,
         const Described& described,
         const Located& located,
+        const std::optional<Log>& log,
         const InstallRequest& asked)
 {
   Examination found;
@@ -168,8 +219,58 @@ look_at(const Invocation& invocation,
     TRY(require_installable(*found.situation.target, described, invocation.has_option("--system")));
   }
   TRY_ASSIGN(found.problems, diagnose(invocation.catalog, found.situation));
+  if (log) {
+    TRY_ASSIGN(const auto shown,
+               log_findings(invocation.catalog, found.situation, found.problems, *log));
+    for (const LogFinding& finding : shown) {
+      if (finding.doctors_cause.empty() && !finding.is_cured) {
+        Problem& problem = found.from_log.emplace_back(finding);
+        problem.outlook = std::max(problem.outlook, Outlook::partly);
+        problem.remedies.emplace_back(ByHand{finding.fix, finding.command});
+      }
+    }
+    found.problems.insert(found.problems.begin(), found.from_log.begin(), found.from_log.end());
+  }
   TRY_ASSIGN(found.plan, plan_repairs(invocation.catalog, found.situation, found.problems, asked));
   return found;
+}
+
+// Diagnoses again, and tells what is cured and what is left.
+Result<Answer>
+repaired_answer(const Invocation& invocation,
+                const Described& described,
+                const Examination& before,
+                const InstallOutcome& outcome,
+                Answer answer)
+{
+  const Catalog& catalog = invocation.catalog;
+  const Installed& installed = *outcome.installed;
+  Examination after;
+  TRY_ASSIGN(after.situation,
+             examine(catalog,
+                     described,
+                     {.application = before.situation.application, .python = installed.python}));
+  TRY_ASSIGN(after.problems, diagnose(catalog, after.situation));
+  // A program that needs no PyTorch may have no library that oldflame can judge either.
+  if (!installed.has_pytorch) {
+    std::erase_if(after.problems,
+                  [](const Problem& problem) { return problem.cause == "no-pytorch"; });
+  }
+  for (const BrokenPackage& broken : installed.broken) {
+    after.problems.push_back({.cause = "package-does-not-import",
+                              .summary = broken.reason + ".",
+                              .outlook = Outlook::partly,
+                              .subject = broken.package});
+  }
+  const Repair done = {.route = outcome.route};
+  const CuredAndLeft result = compare(catalog, before, &done, after);
+  answer.json.update(cured_and_left_json(result));
+  answer.text = installed_text(before.plan, outcome, result, invocation.has_option("--verbose"));
+  const DiskUse kept = kept_for_undoing(installed.python.prefix);
+  answer.text += kept_files_text(installed.python.prefix, kept);
+  answer.json["kept_bytes"] = kept.bytes;
+  answer.status = result.is_still_stopped || installed.verification.has_missed_card ? 1 : 0;
+  return answer;
 }
 
 Result<>
@@ -196,16 +297,21 @@ repair(const Invocation& invocation,
 {
   const Catalog& catalog = invocation.catalog;
   TRY(require_possible_here(invocation, described.machine, asked.request));
+  std::optional<Log> log;
+  if (const auto file = invocation.path("--log")) {
+    TRY_ASSIGN(log, read_log(*file));
+  }
   for (int count = 1;; ++count) {
     TRY_ASSIGN(const Located located, locate_target(invocation, whereabouts, described));
-    TRY_ASSIGN(const Examination before, look_at(invocation, described, located, asked));
+    TRY_ASSIGN(const Examination before, look_at(invocation, described, located, log, asked));
     const InstallPlan& plan = before.plan;
     Answer answer = planned_answer(catalog, plan);
-    if (plan.queue.empty()) {
-      return unrepaired(catalog, before, std::move(answer));
+    answer.json.update(cured_and_left_json(compare(catalog, before, nullptr, before)));
+    if (plan.repairs.empty()) {
+      return answer;
     }
     if (invocation.has_option("--dry-run")) {
-      return dry_run_answer(catalog, plan, std::move(answer));
+      return dry_run_answer(invocation, before, std::move(answer));
     }
     show(Stream::err, install_preamble(catalog, plan));
     const InstallOutcome outcome =
@@ -213,15 +319,12 @@ repair(const Invocation& invocation,
     if (outcome.is_outdated && asked.is_unasked && count < k_most_plans) {
       continue;
     }
-    add_install_outcome(plan, outcome, answer);
-    if (!outcome.installed) {
-      return unrepaired(catalog, before, std::move(answer));
+    answer.json.update(install_outcome_json(outcome));
+    if (outcome.installed) {
+      return repaired_answer(invocation, described, before, outcome, std::move(answer));
     }
-    const Located now = {.application = located.application, .python = outcome.installed->python};
-    InstallRequest plain;
-    plain.request.machine_options = asked.request.machine_options;
-    TRY_ASSIGN(const Examination after, look_at(invocation, described, now, plain));
-    add_cured_and_left(catalog, {.before = before, .after = after}, answer);
+    answer.text.clear();
+    answer.error = with_misspelling_named(plan, outcome.installed.error());
     return answer;
   }
 }
@@ -232,29 +335,34 @@ Options
 with_install_options(Options own)
 {
   using enum Option::Takes;
-  append(own,
-         {{"--yes",
-           nothing,
-           "",
-           "Accept downloads and extensions without asking, but a build of PyTorch only with "
-           "--route build"},
-          {"--dry-run", nothing, "", "Show what would be done"},
-          {"--undo",
-           nothing,
-           "",
-           "Put back what was last replaced; with --force, even what you changed since"},
-          {"--system", nothing, "", "Allow the system's own Python, as in a notebook or container"},
-          index_option(),
-          torch_index_option(),
-          {"--extension-index",
-           one,
-           "URL|DIR",
-           "Take ready wheels of extensions from here, not from their makers' pages"},
-          {"--ptx-compiler",
-           one,
-           "LIBRARY",
-           "For a 3.0 card: a driver's compiler, instead of this computer's"},
-          licence_option()});
+  append(
+    own,
+    {{"--yes",
+      nothing,
+      "",
+      "Accept downloads and extensions without asking, but a build of PyTorch only with "
+      "--route build"},
+     {"--dry-run", nothing, "", "Show what would be done"},
+     {"--undo",
+      nothing,
+      "",
+      "Put back what was last replaced; with --force, even what you changed since"},
+     {"--system", nothing, "", "Allow the system's own Python, as in a notebook or container"},
+     {"--adapt", many, "NAME", "Also add this adaptation of the start-up hook, such as flash_attn"},
+     {"--no-sweep",
+      nothing,
+      "",
+      "After relabelling or lowering, do not compare every operator with the CPU"},
+     {"--keep", nothing, "", "Keep a PyTorch in which only optional parts give wrong results"},
+     {"--verbose", nothing, "", "Also list every check and safeguard"},
+     index_option(),
+     torch_index_option(),
+     extension_index_option(),
+     {"--ptx-compiler",
+      one,
+      "LIBRARY",
+      "For a 3.0 card: a driver's compiler, instead of this computer's"},
+     licence_option()});
   return with_request_options(std::move(own));
 }
 
@@ -263,6 +371,7 @@ read_install_request(const Invocation& invocation)
 {
   TRY_ASSIGN(Request request, read_request(invocation));
   return InstallRequest{.request = std::move(request),
+                        .switches = invocation.all("--adapt"),
                         .ptx_compiler = invocation.path("--ptx-compiler").value_or(Path()),
                         .extension_index = invocation.text("--extension-index"),
                         .is_unasked =

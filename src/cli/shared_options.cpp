@@ -40,7 +40,12 @@ description_of(const Invocation& invocation)
 Result<Described>
 read_machine(const Invocation& invocation)
 {
-  return resolve_description(invocation.catalog, description_of(invocation));
+  auto described = resolve_description(invocation.catalog, description_of(invocation));
+  // The rest of a card's name may have been taken for packages.
+  if (!described && invocation.has_option("--gpu") && invocation.has_option("PACKAGE")) {
+    described.error().message += "\n  A name with spaces in it needs quotes, as in \"GT 710\".";
+  }
+  return described;
 }
 
 Whereabouts
@@ -88,6 +93,15 @@ Option
 torch_index_option()
 {
   return {"--torch-index", one, "URL", "A mirror of PyTorch's own index, with folders like cu118"};
+}
+
+Option
+extension_index_option()
+{
+  return {"--extension-index",
+          one,
+          "URL|DIR",
+          "Take ready wheels of extensions from here, not from their makers' pages"};
 }
 
 Result<Catalog>

@@ -19,6 +19,7 @@ Result<Request> read_request(const Invocation& invocation);
 
 Option index_option();
 Option torch_index_option();
+Option extension_index_option();
 
 // The catalog, with the wheels of the indexes that --index names.
 Result<Catalog> with_indexes(Catalog catalog, const Strings& locations, Progress& progress);

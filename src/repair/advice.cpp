@@ -286,13 +286,4 @@ remedy_json(const std::optional<Remedy>& remedy)
   return remedy_fields("by-hand");
 }
 
-Advice
-replace_pytorch(const Site& site, const Plan* plan, const Request& request)
-{
-  if (plan != nullptr && plan->routes.empty() && site.kind != Site::Kind::jetson) {
-    return {fmt::format("There is no route as things stand: {}.", join(plan->blockers, ", "))};
-  }
-  return about_pytorch(site, plan == nullptr ? nullptr : plan->routes.data(), request);
-}
-
 } // namespace oldflame

@@ -25,6 +25,4 @@ std::string fix_command(const Site& site, const Request& request);
 // "PyTorch 2.14.1 for CUDA 12.6 (cu126)".
 std::string build_title(const Route& route);
 
-Advice replace_pytorch(const Site& site, const Plan* plan, const Request& request);
-
 } // namespace oldflame

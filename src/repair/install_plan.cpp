@@ -205,9 +205,6 @@ plan_repairs(const Catalog& catalog,
         add_remedy(*remedy, repair);
       }
     }
-    if (repair.route && (routes == Preference::Routes::only || situation.torch().version.empty())) {
-      plan.queue.push_back(*repair.route);
-    }
   }
   if (const Repair* first = plan.first(); first != nullptr && first->route) {
     append(plan.passed_over, preference.remarks_on(first->route->candidate));

@@ -19,6 +19,7 @@ struct InstallRequest
   std::string extension_index = {}; // stands in for the makers' pages of ready extensions
   bool is_repair = true;            // keep as near to what is installed as the card allows
   bool is_unasked = false;          // the user will not be asked before each route
+  bool skips_sweep = false;         // of every operator, which follows relabelling and lowering
 };
 
 // All that is done to an environment in one go.
@@ -43,7 +44,6 @@ struct InstallPlan
   Plan plan;
   std::optional<Target> target; // unset where none was found, or for another system
   std::vector<InstalledPackage> installed;
-  std::vector<Route> queue;
   std::vector<Repair> repairs; // in the order of trying
   Strings replaces;            // what another PyTorch displaces: "torch 2.9.1"
   Strings passed_over;         // why a better route is not among the repairs

@@ -90,22 +90,27 @@ def test_packages_that_do_not_fit_the_new_pytorch_move_with_it(fix, index, appli
         wheel(tmp_path, "broken", "1", {"broken.py": b"import absent"}, ["torch"]),
     )
     answer = fix("app", *GTX_1080)
-    assert {"kernels==1", "models==1.0", "broken==1", "patched==2.0"} <= set(frozen(venv))
-    assert [held["package"] for held in answer["held_back"]] == ["kernels", "models"]
+    assert {"kernels==1", "models==1.0", "broken==1", "patched==1.0"} <= set(frozen(venv))
+    assert [held["package"] for held in answer["held_back"]] == ["kernels", "models", "patched"]
     assert "broken does not import, for a reason that is not PyTorch's" in answer["notes"][0]
-    assert "patched does not import, and was left as it is" in answer["notes"][1]
 
 
-def test_package_with_no_version_that_imports_does_not_stop_the_repair(fix, index, application):
+def test_package_with_no_version_that_imports_is_left_and_all_else_repaired(
+    fix, index, application
+):
     rejects = {"models.py": b"import torch; assert torch.__version__ >= '2.16', 'needs torch 2.16'"}
     venv = application("2.16.0", index.add("models", "2.0", rejects, ["torch"]))
-    assert "needs torch 2.16" in fix("app", *GTX_1080)["notes"][0]
+    (left,) = fix("app", *GTX_1080, status=1)["left"]
+    assert (left["cause"], "needs torch 2.16" in left["summary"]) == (
+        "package-does-not-import",
+        True,
+    )
     assert {"models==2.0", "torch==2.14.1+cu126"} <= set(frozen(venv))
 
 
 def test_unknown_pytorch_that_serves_the_card_is_not_replaced(fix, tmp_path):
     venv = make_venv(tmp_path / "env", pytorch(tmp_path, "9.0.0", "12.6", "sm_60"))
-    fix(venv, *GTX_1080, status=1)
+    assert fix(venv, *GTX_1080)["route"] is None
     assert frozen(venv) == ["torch==9.0.0"]
 
 
