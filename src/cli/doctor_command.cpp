@@ -1,5 +1,6 @@
 #include "base/quoting.hpp"
 #include "cli/doctor_output.hpp"
+#include "cli/frozen_answer.hpp"
 #include "cli/history.hpp"
 #include "cli/plan_output.hpp"
 #include "cli/shared_options.hpp"
@@ -60,7 +61,9 @@ add_findings(const Catalog& catalog,
     if (!has_told_route && problems.front().cause != "no-route"
         && wants_another_pytorch(problem, finding)) {
       has_told_route = true;
-      diagnosis.findings.push_back(route_finding(situation, plan, finding));
+      diagnosis.findings.push_back(situation.site.kind == Site::Kind::packaged
+                                     ? frozen_next_step(catalog, situation, plan.asked.request)
+                                     : route_finding(situation, plan, finding));
       diagnosis.lead = is_first ? 2 : 1;
     }
   }
@@ -68,7 +71,8 @@ add_findings(const Catalog& catalog,
     plan.first() != nullptr && plan.first()->route ? &*plan.first()->route : nullptr;
   const bool keeps_release =
     route != nullptr && route->recipe.torch == Version::parse_prefix(situation.torch().version);
-  if ((has_told_route && !keeps_release) || problems.front().cause == "no-route") {
+  const bool is_frozen = situation.site.kind == Site::Kind::packaged; // no hint would reach it
+  if (!is_frozen && ((has_told_route && !keeps_release) || problems.front().cause == "no-route")) {
     for (const Hint& hint : plan.plan.hints) {
       diagnosis.findings.push_back({"hint", fmt::format("You can {}.", hint.text), hint.command});
     }

@@ -3,6 +3,7 @@
 #include "apply/forecast.hpp"
 #include "cli/build_options.hpp"
 #include "cli/cured_and_left.hpp"
+#include "cli/frozen_answer.hpp"
 #include "cli/history.hpp"
 #include "cli/install_output.hpp"
 #include "cli/notices.hpp"
@@ -13,6 +14,7 @@
 #include "cli/undo.hpp"
 #include "explain/log_findings.hpp"
 #include "journal/locked_environment.hpp"
+#include "machine/packed_program.hpp"
 
 namespace oldflame {
 namespace {
@@ -154,6 +156,9 @@ nowhere_to_install(const Whereabouts& whereabouts, const Application& project)
   if (whereabouts.may_be_new) {
     return bad_input("say where PyTorch should go: --venv DIR makes a new environment, and "
                      "--python PATH installs for that interpreter");
+  }
+  if (const auto reachable = require_not_packed(current_directory()); !reachable) {
+    return Unexpected(reachable.error());
   }
   if (!project.requirements.empty()) {
     return has_no_python(whereabouts, project, project.folder);
@@ -395,6 +400,12 @@ answer_install(const Invocation& invocation, Whereabouts whereabouts, const Inst
   whereabouts.is_elsewhere = whereabouts.may_be_new && described.machine.os != host_os();
   if (invocation.has_option("--system")) {
     whereabouts.last_resort = Whereabouts::LastResort::path;
+  }
+  if (!whereabouts.may_be_new && packaged_home(absolute_path(whereabouts.named.value_or(".")))) {
+    TRY_ASSIGN(const Located located, locate(whereabouts, described));
+    if (!located.frozen.empty()) {
+      return answer_frozen(invocation, described, located);
+    }
   }
   if (invocation.has_option("--undo")) {
     return answer_undo(invocation, whereabouts, described);

@@ -123,7 +123,8 @@ examine_python(const Catalog& catalog, const Interpreter& python, const Machine&
 std::optional<Path>
 packaged_home(const Path& folder)
 {
-  for (const Path& home : {folder, folder / "_internal", folder / "lib"}) {
+  const Path top = is_file(folder) ? folder.parent_path() : folder; // the program itself
+  for (const Path& home : {top, top / "_internal", top / "lib"}) {
     if (is_folder(home / "torch" / "lib") && !is_file(home / "setup.py")) {
       return home;
     }

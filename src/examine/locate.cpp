@@ -3,6 +3,7 @@
 #include "base/files.hpp"
 #include "base/quoting.hpp"
 #include "examine/installed.hpp"
+#include "machine/packed_program.hpp"
 #include "python/environment.hpp"
 
 namespace oldflame {
@@ -117,6 +118,7 @@ locate_named(const Whereabouts& whereabouts, const std::optional<Interpreter>& i
     return bad_input("{} exists, and is neither an environment nor an empty folder", path);
   }
   if (!located.python && located.frozen.empty()) {
+    TRY(require_not_packed(path));
     return has_no_python(whereabouts, located.application, path);
   }
   return located;

@@ -105,6 +105,7 @@ examine(const Catalog& catalog, const Described& described, const Located& locat
     situation.site = {
       .kind = Site::Kind::packaged, .folder = to_text(located.frozen), .is_here = true};
     TRY_ASSIGN(situation.report, examine_packaged(catalog, located.frozen, machine));
+    situation.switches = hook_in(situation.report->place).switches;
   } else if (!described.torch.empty() && !situation.target) {
     situation.stated = look_up_torch(catalog, machine, described.torch, described.torch_cuda);
     if (described.torch_is_cpu_only) {

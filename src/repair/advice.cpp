@@ -52,20 +52,15 @@ install_there(const Site& site, const Route* route, const Request& request)
   case Site::Kind::notebook:
     return {"Run this in a cell of the notebook, then restart its session:",
             is_plain ? command : "!" + command + " --yes"};
-  case Site::Kind::container:
-    if (!is_plain) {
-      return {"It is the container's image that has to change. On the host, this prints the lines "
-              "for its Dockerfile:",
-              "oldflame plan --print docker"};
-    }
-    return {"It is the container's image that has to change: add this to its Dockerfile, and build "
-            "it again.",
-            command};
+  case Site::Kind::container: // in_derived_image words it
+    return {"", is_plain ? command : ""};
   case Site::Kind::packaged:
-    return {
-      "PyTorch is packed into this program. This exchanges its libraries where that can be done; "
-      "otherwise install the program from its Python source. Run it in the program's folder:",
-      command};
+    return {"PyTorch is packed into this program, so its release cannot change. Run this in the "
+            "program's folder: it "
+            "fits that release's libraries to the card or, if none can serve it, says so. Then "
+            "only an older version of the program, or "
+            "installing it from its Python source, helps.",
+            command};
   case Site::Kind::unknown:
   case Site::Kind::jetson:
     break;
@@ -84,7 +79,8 @@ about_pytorch(const Site& site, const Route* route, const Request& request)
             "the container image, that is made for its JetPack version."};
   }
   Advice advice = install_there(site, route, request);
-  if (route == nullptr) {
+  // A frozen program keeps its release, so that of the route may be out of its reach.
+  if (route == nullptr || site.kind == Site::Kind::packaged) {
     return advice;
   }
   const RouteKind kind = route->candidate.kind;
@@ -96,7 +92,7 @@ about_pytorch(const Site& site, const Route* route, const Request& request)
                         whose_python(site)),
             route->command};
   }
-  if (!site.is_here || site.kind == Site::Kind::packaged) {
+  if (!site.is_here) {
     advice.text =
       kind == RouteKind::official
         ? fmt::format("{} suits this card. {}", build_title(*route), advice.text)
@@ -170,6 +166,76 @@ remedy_fields(std::string_view kind, const std::string& package = "", std::strin
     {"kind", kind}, {"package", or_null(package)}, {"version", or_null(std::string(version))}};
 }
 
+Advice
+plain_advice(const Remedy& remedy,
+             const Site& site,
+             const InstallPlan* plan,
+             const Request& request)
+{
+  if (const auto* by_hand = std::get_if<ByHand>(&remedy)) {
+    return {by_hand->text, by_hand->command};
+  }
+  if (const auto* change = std::get_if<ChangePackages>(&remedy)) {
+    return about_packages(*change, site, request);
+  }
+  if (const auto* adapt = std::get_if<Adapt>(&remedy)) {
+    return {fmt::format("This adapts every program there, so that {}:",
+                        describe_hook_switch(adapt->hook_switch)),
+            fix_command(site, request)};
+  }
+  if (const auto* setting = std::get_if<SetLaunch>(&remedy)) {
+    const bool is_flag = setting->name.starts_with('-');
+    return {fmt::format("This starts the program {} {}{}:",
+                        setting->value == "-" ? "without" : "with",
+                        setting->name,
+                        is_flag ? "" : "=" + setting->value),
+            fix_command(site, request)};
+  }
+  const Repair* first = plan == nullptr ? nullptr : plan->first();
+  return about_pytorch(site, first != nullptr && first->route ? &*first->route : nullptr, request);
+}
+
+// No command on the host reaches a container, and what is changed inside one goes with it. So the
+// remedy becomes the Dockerfile of an image that starts from the user's.
+Advice
+in_derived_image(const Advice& advice, const Remedy& remedy, const Plan* plan)
+{
+  const auto* setting = std::get_if<SetLaunch>(&remedy);
+  if (setting != nullptr && setting->name.starts_with('-')) {
+    return {fmt::format("Give the container a command that starts the program {} {}.",
+                        setting->value == "-" ? "without" : "with",
+                        setting->name + (setting->value.size() > 1 ? " " + setting->value : ""))};
+  }
+  if (std::holds_alternative<ByHand>(remedy) || advice.command.starts_with("oldflame build")) {
+    return advice;
+  }
+  std::string steps = advice.command;
+  std::string beside;
+  if (setting != nullptr) {
+    steps = fmt::format("ENV {}={}", setting->name, setting->value);
+  } else if (!steps.starts_with("RUN ")) {
+    Strings words = {"oldflame", "fix", "--system", "--yes"};
+    for (const Gpu& gpu : plan != nullptr ? plan->machine.gpus : std::vector<Gpu>()) {
+      append(words, {"--gpu", gpu.arch->text()}); // an image is built without its card
+    }
+    append(words,
+           plan != nullptr ? Strings{"--driver", plan->machine.driver->text()}
+                           : Strings{"--gpu", "YOUR-CARD"});
+    steps = "COPY oldflame /usr/local/bin/\n    RUN " + shell_command(Os::gnu_linux, words);
+    beside = " beside a copy of oldflame for Linux";
+  }
+  const std::string lead = advice.text.ends_with(':') ? "" : std::string(trim(advice.text));
+  return {
+    fmt::format(
+      "{}{}It is the container's image that has to change. Save these lines as a Dockerfile{}, "
+      "fill in the names that start with YOUR, run `docker build -t fixed .` there, and use the "
+      "image `fixed` from then on:",
+      lead,
+      lead.empty() ? "" : " ",
+      beside),
+    "FROM YOUR-IMAGE\n    " + steps};
+}
+
 } // namespace
 
 std::string
@@ -229,27 +295,10 @@ build_title(const Route& route)
 Advice
 advice_for(const Remedy& remedy, const Site& site, const InstallPlan* plan, const Request& request)
 {
-  if (const auto* by_hand = std::get_if<ByHand>(&remedy)) {
-    return {by_hand->text, by_hand->command};
-  }
-  if (const auto* change = std::get_if<ChangePackages>(&remedy)) {
-    return about_packages(*change, site, request);
-  }
-  if (const auto* adapt = std::get_if<Adapt>(&remedy)) {
-    return {fmt::format("This adapts every program there, so that {}:",
-                        describe_hook_switch(adapt->hook_switch)),
-            fix_command(site, request)};
-  }
-  if (const auto* setting = std::get_if<SetLaunch>(&remedy)) {
-    const bool is_flag = setting->name.starts_with('-');
-    return {fmt::format("This starts the program {} {}{}:",
-                        setting->value == "-" ? "without" : "with",
-                        setting->name,
-                        is_flag ? "" : "=" + setting->value),
-            fix_command(site, request)};
-  }
-  const Repair* first = plan == nullptr ? nullptr : plan->first();
-  return about_pytorch(site, first != nullptr && first->route ? &*first->route : nullptr, request);
+  const Advice advice = plain_advice(remedy, site, plan, request);
+  return site.kind == Site::Kind::container
+           ? in_derived_image(advice, remedy, plan == nullptr ? nullptr : &plan->plan)
+           : advice;
 }
 
 Json
