@@ -131,6 +131,9 @@ dry_run_answer(const Invocation& invocation, const Examination& found, Answer an
                       {"notes", proposal->warnings},
                       {"download_bytes", proposal->cost.download},
                       {"disk_bytes", proposal->cost.disk}});
+  for (const std::string& step : proposal->steps) {
+    answer.json["steps"].push_back(step);
+  }
   answer.text = install_preamble(catalog, plan) + proposal_text(plan, *proposal)
                 + notices_for(catalog, plan, *proposal);
   if (!plan.asked.application.keep.empty()) {

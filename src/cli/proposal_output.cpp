@@ -141,6 +141,9 @@ proposal_text(const InstallPlan& plan, const Proposal& proposal)
   } else {
     text += "No PyTorch is installed, because these packages use the card without one.\n";
   }
+  for (const std::string& step : proposal.steps) {
+    text += wrap("  Then: ", step);
+  }
   if (plan.target) {
     text += fmt::format("  Into {}, {}.\n", plan.target->folder, target_text(*plan.target, route));
   }

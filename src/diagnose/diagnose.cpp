@@ -84,6 +84,13 @@ all_problems(const Catalog& catalog, const Situation& situation)
     return problem.outlook == Outlook::will_not_work || problem.outlook == Outlook::can_work;
   });
   append(found, package_problems(catalog, situation));
+  if (situation.has_broken_pip_setting) {
+    found.push_back(
+      {"pip-setting-broken",
+       "pip cannot install anything here, because of a setting that an earlier oldflame wrote.",
+       Outlook::partly,
+       {ChangePackages()}});
+  }
   append(found, hook_notes(catalog, situation, is_usable));
   return found;
 }

@@ -2,6 +2,7 @@
 
 #include "base/pattern.hpp"
 #include "hook/hook.hpp"
+#include "installer/pip_guard.hpp"
 #include "journal/locked_environment.hpp"
 #include "python/requirement_list.hpp"
 
@@ -46,6 +47,7 @@ read_environment(const Catalog& catalog, const Interpreter& python, Situation& s
   situation.markers = python.markers;
   situation.site = site_of(python);
   situation.is_interrupted = is_interrupted(python.prefix);
+  situation.has_broken_pip_setting = has_broken_pip_setting(python.prefix);
   const Hook hook = hook_in(python.site_packages);
   situation.switches = hook.switches;
   situation.launch = read_launch_state(situation.application, hook.variables);

@@ -27,6 +27,7 @@ struct Situation
   bool lacks_cpp_runtime = false;
   bool is_interrupted = false;
   bool is_ptx_forced = false;
+  bool has_broken_pip_setting = false;
 
   // Its version is empty if there is none.
   const TorchBuild& torch() const;
