@@ -22,7 +22,7 @@ blame_full_card(Check& check, std::optional<uint64_t> free_bytes)
 bool
 has_failed_for_room(const Check& check, std::optional<uint64_t> free_bytes)
 {
-  // More than any one library was seen to take as it starts; see data/on-cards.toml.
+  // A library that is loaded whole, as by drivers before 515, takes some 100 to 200 MiB.
   constexpr uint64_t k_room = uint64_t{256} << 20;
   return check.status == Status::failed && !check.is_wrong_result && free_bytes
          && *free_bytes < k_room;
@@ -44,7 +44,8 @@ assign_blame(Check& check, std::string_view printed, std::optional<uint64_t> fre
     blame_full_card(check, free_bytes);
     return {};
   }
-  const auto optional = std::ranges::find(table.optional, check.id, &OptionalCheck::id);
+  const auto optional = std::ranges::find_if(
+    table.optional, [&](const OptionalCheck& row) { return check.id.starts_with(row.id); });
   if (optional != table.optional.end()) {
     check.is_optional = true;
     check.loss = optional->loss;

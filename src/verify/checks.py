@@ -154,12 +154,14 @@ def find_places(runner: Runner) -> Tuple[List[Place], str]:
 
 
 def check_device(runner: Runner, place: Place, companions: List[str], why_not: str) -> None:
+    import check_adaptations
     import check_layers
     import check_speed
 
     device = place[0]
     switches = applied_switches()
-    for check in check_layers.CHECKS:
+    adapted = [check for name, check in check_adaptations.CHECKS.items() if name in switches]
+    for check in check_layers.CHECKS + (adapted if device != "cpu" else []):
         if check.companion and check.companion not in companions:
             continue
         work: Work = functools.partial(check_layers.compare_with_cpu, check, device, switches)

@@ -19,7 +19,8 @@ write_scripts(const CheckWorkspace& workspace)
   const auto write = [&](std::string_view name) {
     return workspace.write(name, embedded_file(fmt::format("src/verify/{}", name)));
   };
-  for (const char* part : {"database", "layers", "list", "operators", "outcomes", "speed"}) {
+  for (const char* part :
+       {"adaptations", "database", "layers", "list", "operators", "outcomes", "speed"}) {
     TRY(write(fmt::format("check_{}.py", part)));
   }
   return write("checks.py");

@@ -100,6 +100,8 @@ CPU_TWINS = {
     ),
 }
 
+SLOW_IN_16_BITS = (aten.mm.default, aten.addmm.default, aten.bmm.default, aten.convolution.default)
+
 
 def widen(value):
     is_narrow = isinstance(value, torch.Tensor) and value.dtype in (torch.half, torch.bfloat16)
@@ -107,9 +109,10 @@ def widen(value):
 
 
 def compute(op, args, kwargs):
-    """In float32 where the CPU lacks the operator for a 16-bit type."""
+    """In float32 where the CPU lacks the operator for a 16-bit type, or would take minutes."""
     try:
-        return op(*args, **kwargs)
+        if op not in SLOW_IN_16_BITS:
+            return op(*args, **kwargs)
     except RuntimeError as error:
         if "not implemented for" not in str(error):
             raise
