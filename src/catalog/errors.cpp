@@ -72,6 +72,7 @@ read_error_rule(Row& row, const PatternSets& sets, ptrdiff_t preferred, ErrorRul
     .patterns = patterns_of(row, "patterns", sets),
     .raised_in = row.words("raised_in"),
     .raises = row.words("raises"),
+    .mentions = lines_of(row, "mentions"),
     .also = patterns_of(row, "also", sets),
     .unless = patterns_of(row, "unless", sets),
     .card = row.spec("card"),
@@ -82,7 +83,8 @@ read_error_rule(Row& row, const PatternSets& sets, ptrdiff_t preferred, ErrorRul
     .summary = {.sentences = lines_of(row, "summary")},
     .fix = phrase_of(row, "fix"),
   };
-  if (!row.has_field("patterns") && rule.raised_in.empty() && rule.problem.empty()) {
+  if (!row.has_field("patterns") && rule.raised_in.empty() && rule.mentions.empty()
+      && rule.problem.empty()) {
     row.reject("it has no 'patterns'");
   }
   row.optional_text("source");

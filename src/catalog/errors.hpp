@@ -24,6 +24,7 @@ struct ErrorRule
   Strings patterns;
   Strings raised_in; // globs, for the last frame of a traceback, whatever its message
   Strings raises;    // the exceptions that count there
+  Strings mentions;  // patterns, for the text of an error in any words
   Strings also;
   Strings unless;
   VersionSpec card;

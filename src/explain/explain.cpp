@@ -82,6 +82,7 @@ explain(const Catalog& catalog,
     TRY_ASSIGN(plan, plan_repairs(catalog, situation, problems, {.request = request}));
   }
 
+  Strings told;
   for (LogFinding& finding : findings) {
     if (finding.is_cured) {
       finding.summary +=
@@ -105,6 +106,10 @@ explain(const Catalog& catalog,
     } else if (!is_planned) {
       advice = without_a_route(*plan);
     }
+    if (has(told, advice.text)) {
+      advice = {"The same repair mends this too.", advice.command};
+    }
+    told.push_back(advice.text);
     finding.fix = trim(finding.fix + " " + advice.text);
     finding.command = advice.command;
   }

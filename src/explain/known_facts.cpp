@@ -173,12 +173,11 @@ add_toolkit_facts(const Catalog& catalog, const Machine& machine, Facts& facts)
   if (!cuda) {
     return;
   }
-  if (const Toolkit* toolkit = catalog.toolkit(*cuda); target && toolkit != nullptr) {
-    if (target < toolkit->archs.first) {
-      facts.set("target_dropped");
-    } else if (target > toolkit->archs.last) {
-      facts.set("target_too_new");
-    }
+  const Toolkit* known = catalog.toolkit(*cuda);
+  if (target && known != nullptr && target < known->archs.first) {
+    facts.set("target_dropped");
+  } else if (cuda->series() < Version::parse(facts.text("first_toolkit"))) {
+    facts.set("target_too_new");
   }
   if (facts.holds("cc") && is_last_toolkit(catalog, machine, *cuda)) {
     facts.set("toolkit_is_last");

@@ -87,7 +87,8 @@ public:
         apply(rule);
       }
     }
-    if (m_scan.first_error || !m_findings.empty()) {
+    // A PyTorch that is known only by its name may have been relabelled since.
+    if (m_findings.empty() ? m_scan.first_error.has_value() : m_situation.report.has_value()) {
       add_the_rest();
     }
     return std::move(m_findings);

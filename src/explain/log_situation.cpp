@@ -192,7 +192,10 @@ situation_of(const Catalog& catalog,
     with_what_was_said(machine_in(catalog, log, described.machine), said, described.machine);
   assume_newest_chips(machine, notes);
   TRY_ASSIGN(Situation stated, stated_situation(catalog, log, machine));
-  whereabouts.is_elsewhere = whereabouts.is_elsewhere || machine.os != host_os();
+  const bool names_another_card =
+    machine.described && !described.machine.described && !machine.gpus.empty();
+  whereabouts.is_elsewhere =
+    whereabouts.is_elsewhere || machine.os != host_os() || names_another_card;
   if (machine.described || machine.gpus.empty() || !stated.site.application.empty()) {
     whereabouts.last_resort = Whereabouts::LastResort::none;
   }
@@ -208,6 +211,9 @@ situation_of(const Catalog& catalog,
   const std::string& logged = stated.torch().version;
   const std::string& installed = found.torch().version;
   const Path& place = found.report->place;
+  if (located.is_guess && installed.empty() && found.packages.code.empty()) {
+    return stated; // nothing there uses the card
+  }
   if (installed.starts_with(logged)) {
     notes.push_back(
       located.is_guess ? fmt::format(

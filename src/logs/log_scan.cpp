@@ -28,11 +28,7 @@ Strings
 patterns_in(const ErrorRules& rules)
 {
   Strings all;
-  const auto add = [&](const Strings& patterns) {
-    for (const std::string& pattern : patterns) {
-      add_once(all, pattern);
-    }
-  };
+  const auto add = [&](const Strings& patterns) { append(all, patterns); };
   for (const auto& fact : rules.facts) {
     add(fact.second);
   }
@@ -44,6 +40,8 @@ patterns_in(const ErrorRules& rules)
     add(rule.also);
     add(rule.unless);
   }
+  std::ranges::sort(all);
+  all.erase(std::unique(all.begin(), all.end()), all.end());
   return all;
 }
 
@@ -91,7 +89,7 @@ constexpr std::array<const char*, k_readers> k_reader_words = {
   R"(geforce|tesla|quadro|titan|[gr]tx|gt\d{3}|nvidia|version|os:|flags:|windows\[|capabilitymajor|mib/)",
   R"(\.py|-packages|ython|mostrecentcall|error|exception)",
   R"(error|exception|fatal|fail|critical|(c[12]|lnk[12])\d{3}:|undefinedreference|terminatecalled)"
-  R"(|\[e[]:]|segmentation|coredumped|aborted|killed|with(exit)?(code|status))"};
+  R"(|\[[ef][]:]|[ef]\d{4}~\d|panicked|segmentation|coredumped|aborted|killed|with(exit)?(code|status))"};
 
 PatternSet
 window_set(const Strings& patterns)
@@ -116,7 +114,16 @@ public:
   {
     constexpr size_t k_window = size_t{1} << 17;
     constexpr size_t k_most_lines = 8192;
+    constexpr size_t k_most_repeats = 8;
     drop_runner_prefix(line);
+    // A program that is stuck fills its log with one line, and only the first match counts.
+    const bool is_repeat =
+      !m_lines.empty() && !line.continues
+      && std::string_view(m_text).substr(m_lines.back().text_start) == line.text;
+    m_repeats = is_repeat ? m_repeats + 1 : 0;
+    if (m_repeats > k_most_repeats) {
+      return;
+    }
     const size_t start = squeeze(line);
     m_lines.push_back(
       {start, m_text.size(), line.text.size(), line.number, line.continues, line.may_be_wrapped});
@@ -348,6 +355,7 @@ private:
   std::string m_squeezed;
   std::string m_text;
   std::vector<Line> m_lines;
+  size_t m_repeats = 0;
   size_t m_read = 0; // how many of them were in the window before
   bool m_may_be_wrapped = false;
   bool m_error_goes_on = false;
@@ -378,6 +386,7 @@ is_real_error(std::string_view line)
     R"(|^[\w.+-]+ ?: (?:fatal )?error\b|undefined reference to|terminate called)"
     R"(|\b[A-Z]\w+(?:Error|Exception): |(?:CUDA|cuDNN|LLVM) (?:error|ERROR|failure)\b|!!! Exception)"
     R"(|\[(?:E|ERROR|FATAL|CRITICAL)[]:]|^(?:- )?(?:ERROR|CRITICAL)[ :]| - (?:ERROR|CRITICAL) - |^Error (?:loading|occurred|while|completing))"
+    R"(|\[[EF]\] |^[EF]\d{4} \d|^error \w|: Error response|[Aa]ssertion .*failed|panicked at)"
     R"(|Segmentation fault|core dumped|[Ff]atal (?:Python error|exception)|^(?:Aborted|Killed|Bus error)$)"
     R"(|(?:exited|failed|finished|died) with (?:exit )?(?:code|status):? -?[1-9])");
   static const Pattern k_consequence(

@@ -183,7 +183,16 @@ exception_for(const ErrorRule& rule, const LogScan& scan)
       return LogMatch{traceback.exception, traceback.exception_line};
     }
   }
-  return std::nullopt;
+  if (rule.mentions.empty() || !scan.first_error) {
+    return std::nullopt;
+  }
+  const Pattern words("(?i)" + join(rule.mentions, "|"));
+  for (const Traceback& traceback : scan.origins.tracebacks) {
+    if (words.is_in(traceback.exception)) {
+      return LogMatch{traceback.exception, traceback.exception_line};
+    }
+  }
+  return words.is_in(scan.first_error->line) ? scan.first_error : std::nullopt;
 }
 
 Culprit
@@ -197,7 +206,8 @@ culprit_of(const ErrorRules& rules,
     before != nullptr ? before : traceback_after(scan.origins, match.number);
   Culprit culprit = {.traceback = traceback};
   // PyTorch's wording is also that of every package built on it, so it counts last.
-  const Program* marked = library_marked_in(rules, match.squeezed);
+  const Program* marked =
+    library_marked_in(rules, match.squeezed.empty() ? to_lower(match.line) : match.squeezed);
   const Program* nearby = library_marked_in(rules, match.surroundings);
   const auto unless_pytorch = [](const Program* library) {
     return library != nullptr && library->id == "torch" ? nullptr : library;

@@ -24,7 +24,8 @@ struct Culprit
   const Traceback* traceback = nullptr;
 };
 
-// The exception of the first traceback that ends where the rule says.
+// For a rule that goes by no wording: the first error that is raised where it says, or that has one
+// of the words that it mentions.
 std::optional<LogMatch> exception_for(const ErrorRule& rule, const LogScan& scan);
 
 // Who reported the error at `match`.

@@ -176,12 +176,72 @@ def test_unknown_cause_shows_the_first_real_error(explain, error):
 def test_cause_is_found_anywhere_in_a_long_log(explain, separator):
     chance = random.Random(5)
     for _ in range(4):
-        filler = ("compiling a file" + separator) * chance.randrange(15_400, 15_700)
+        count = chance.randrange(15_400, 15_700)
+        filler = "".join(f"compiling file {n % 10}{separator}" for n in range(count))
         (finding,) = explain(f"{filler}Torch not compiled with CUDA enabled{separator}{filler}")[
             "findings"
         ]
         assert "TorchnotcompiledwithCUDA" in finding["line"].replace(" ", "")
         assert finding["cause"] == "cpu-only-wheel"
+
+
+@pytest.mark.parametrize(
+    ("line", "cause"),
+    [
+        ("ModuleNotFoundError: No module named 'torch'", "no-pytorch"),
+        ("GPU: Tesla K40c\nRuntimeError: GET was unable to find an engine", "gpu-out-of-memory"),
+        (
+            "x.py:9: the program is here\nSystemError: update your driver",
+            "driver-too-old-for-wheel",
+        ),
+    ],
+)
+def test_single_lines_count_in_the_middle_of_a_long_log(explain, line, cause):
+    filler = "".join(f"compiling file {number}\n" for number in range(20_000))
+    (finding,) = explain(f"{filler}{line}\n{filler}")["findings"]
+    assert (finding["cause"], finding["line_number"]) == (cause, 20_001 + line.count("\n"))
+
+
+@pytest.mark.parametrize(
+    ("log", "remedy"),
+    [
+        ("torch: 2.9.1+cu130\nno kernel image is available", ("replace-torch", "torch", "2.9.1")),
+        ("RuntimeError: Numpy is not available", ("change-packages", "numpy", "<2")),
+        ("UnpicklingError: Weights only load failed", ("set-launch", None, None)),
+        (
+            "torch._dynamo: too old to be supported by the triton GPU compiler",
+            ("adapt", None, None),
+        ),
+    ],
+)
+def test_remedy_is_a_value(explain, log, remedy):
+    found = explain(log, "--gpu", "GTX 1080")["findings"][0]["remedy"]
+    assert (found["kind"], found["package"], found["version"]) == remedy
+
+
+def test_unknown_compile_error_is_called_one(oldflame):
+    run = oldflame("explain", "scan.cu(12): error: expected a declaration", "--gpu", "GTX 1080")
+    assert (run.status, run.out.startswith("A compiler stopped")) == (1, True)
+
+
+def test_rules_made_for_the_last_release_keep_working(oldflame, explain):
+    rule = """parts = "errors-facts.toml"
+[[rules]]
+cause = "mine"
+source = "a test"
+patterns = "it broke"
+when = "cc<7.0 torch_fit=card-too-old"
+summary = "It is the {card}."
+fix = "{route}"
+"""
+    oldflame.use_data({"errors.toml": rule})
+    log = "torch: 2.9.1+cu130\nit broke\nRuntimeError: Numpy is not available"
+    first, second = explain(log, "--gpu", "GTX 1080")["findings"]
+    assert (first["cause"], first["command"]) == ("mine", "oldflame fix")
+    assert "2.9.1 for CUDA 12.6" in first["fix"]
+    assert second["cause"] == "numpy-2-abi"
+    oldflame.use_data({"errors.toml": rule + 'remedy = "reboot"\n'})
+    assert "'reboot' is no remedy" in explain(log, status=2)["error"]["message"]
 
 
 def test_reads_standard_input(oldflame):
