@@ -78,6 +78,7 @@ def get_wheels_on_disk() -> None:
 
 def get_logs() -> None:
     line = "[12/5482] Building CXX object caffe2/CMakeFiles/torch_cpu.dir/core/Tensor.cpp.o"
+    shell(f"seq -f '{line.replace('12', '%.0f')}' 9000000 | head -c 500M >counted.log")
     shell(
         f"yes '{line}' | head -c 500M >lines.log; tr '\\n' ' ' <lines.log | head -c 50M >line.log"
     )
@@ -143,7 +144,15 @@ WORK = [
         "env/bin/python -c 'import torch'",
     ),
     Work("plan", lambda: None, "oldflame plan --gpu 'GTX 780'", "true"),
-    Work("explain 500 MB", get_logs, "oldflame explain lines.log", "! grep -ci error: lines.log"),
+    Work(
+        "explain 500 MB", get_logs, "oldflame explain counted.log", "! grep -ci error: counted.log"
+    ),
+    Work(
+        "explain 500 MB of one line over and over",
+        get_logs,
+        "oldflame explain lines.log",
+        "! grep -ci error: lines.log",
+    ),
     Work(
         "explain one 50 MB line",
         get_logs,
