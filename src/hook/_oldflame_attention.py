@@ -12,6 +12,7 @@ from _oldflame_hook import load
 from _oldflame_kernels import Function, Tensor, torch
 
 MATH = 0  # what torch._fused_sdp_choice calls the kernel that takes the square
+MOST_SAMPLES = 65535  # that the efficient kernel can be launched for
 NAME = "scaled_dot_product_attention"
 own_attention = kernels.own_kernel(NAME, "CompositeImplicitAutograd")
 
@@ -55,6 +56,8 @@ def fused(
     """None if the efficient kernel declines even float32."""
     part_of, group = load("tiles").part_of, q.shape[1] // k.shape[1]
     length, width = k.shape[2], k.shape[3] + v.shape[3]
+    if mask is not None:
+        mask = mask.expand(-1, -1, -1, length)  # the kernel repeats it along the other axes only
 
     def cost(samples: int, heads: int, rows: int) -> int:
         taken = 4 * width * (samples * heads * rows + (samples * heads - 1) * length)
@@ -73,6 +76,8 @@ def fused(
         if is_causal:
             piece[2] = sizes[2]  # the kernel counts rows from the first that it is given
 
+    if piece[0] > MOST_SAMPLES:
+        return None
     out = q.new_empty(*sizes, v.shape[3])
     for n, h in kernels.pieces(sizes[:2], piece[:2]):
         keys, values = (for_each_head(t[n], h, group) for t in (k, v))

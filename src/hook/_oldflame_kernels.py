@@ -35,11 +35,12 @@ def capability(device: Any) -> Tuple[int, int]:
 
 
 def free_bytes(device: Any) -> int:
-    cached = torch.cuda.memory_stats_as_nested_dict(device)
-    unused = (
-        cached["reserved_bytes"]["all"]["current"] - cached["allocated_bytes"]["all"]["current"]
-    )
-    return int(torch.cuda.mem_get_info(device.index)[0] + unused)
+    free: int = torch.cuda.mem_get_info(device.index)[0]
+    with contextlib.suppress(RuntimeError):  # a program's own allocator keeps no account
+        account = torch.cuda.memory_stats_as_nested_dict(device)
+        free += account["reserved_bytes"]["all"]["current"]
+        free -= account["allocated_bytes"]["all"]["current"]
+    return free
 
 
 def room_for(wanted: int, device: Any) -> int:

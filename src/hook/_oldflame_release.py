@@ -38,9 +38,10 @@ def what_is_wrong(torch: Any) -> str:
     flags = getattr(torch._C, "_cuda_getArchFlags", lambda: None)()
     if not isinstance(flags, str):
         return "may have no code for this GPU" if is_another else ""
-    for card in settings["cards"]:
-        if not has_code(flags, series(card)):
-            return "has no code for this GPU (compute capability {})".format(card)
+    unserved = [card for card in settings["cards"] if not has_code(flags, series(card))]
+    # What oldflame put here served some card, though perhaps not one that only drives a screen.
+    if unserved and (is_another or unserved == settings["cards"]):
+        return "has no code for this GPU (compute capability {})".format(unserved[0])
     if settings["driver_cuda"] and series(cuda)[:1] > series(settings["driver_cuda"])[:1]:
         return "is for CUDA {}, and the driver that oldflame saw here is too old for that".format(
             cuda

@@ -21,6 +21,7 @@ sys.path.insert(0, str(Path(__file__).resolve().parents[2] / "src/hook"))
 import _oldflame_attention as attention
 import _oldflame_bfloat16 as bfloat16
 import _oldflame_convolution as convolution
+import _oldflame_flash as flash
 import _oldflame_flash_functions as flash_attn
 import _oldflame_hook as hook
 import _oldflame_int8 as int8
@@ -59,32 +60,16 @@ def adapt():
         is_refused |= IS_KEPLER and "convolution" in name
 
         def kernel(*operands, **options):
-            if operands[0].dtype in (BF16, torch.int8) and operands[0].numel():
-                native(*map(copied, operands), **options)  # for PyTorch's own checks
-                if "out" in options and options["out"] is not operands[0]:
-                    options["out"].fill_(77)
-                if all(t.numel() for t in operands if torch.is_tensor(t)):
-                    raise RuntimeError("CUDA error: CUBLAS_STATUS_NOT_SUPPORTED")
-            return native(*operands, **options)
+            is_empty = not all(t.numel() for t in operands if torch.is_tensor(t))
+            if is_empty or operands[0].dtype not in (BF16, torch.int8):
+                return native(*operands, **options)
+            # PyTorch checks the operands and sizes the result before cuBLAS is asked.
+            result = native(*operands, **{key: copied(value) for key, value in options.items()})
+            if "out" in options:
+                options["out"].resize_(result.shape)
+            raise RuntimeError("CUDA error: CUBLAS_STATUS_NOT_SUPPORTED")
 
-        def sparing_addend(*operands, **options):
-            if (
-                options.get("out") is not None
-                and options["out"].data_ptr() == operands[0].data_ptr()
-            ):
-                before = operands[0].clone()
-                try:
-                    return (
-                        kernel(*operands, **options)
-                        if before.dtype is BF16
-                        else native(*operands, **options)
-                    )
-                except RuntimeError:
-                    operands[0].copy_(before)
-                    raise
-            return kernel(*operands, **options)
-
-        return sparing_addend if is_refused else native
+        return kernel if is_refused else native
 
     def declining(q, k, *more, **named):
         is_plain = q.dtype is not BF16 and q.shape[:-2] == k.shape[:-2]
@@ -94,7 +79,7 @@ def adapt():
     kernels.capability = lambda _: (3, 5) if IS_KEPLER else (5, 2)
     kernels.free_bytes = lambda _: 0
     hook.settings["cards"] = ["3.5" if IS_KEPLER else "5.2"]
-    torch.backends.cudnn.enabled = False
+    torch._C._set_cudnn_enabled(False)
     for module, name in [
         (bfloat16, "multiply"),
         (convolution, "forward"),
@@ -203,7 +188,7 @@ def samples_before():
 def samples(rows):
     ours, theirs = collections.defaultdict(list), collections.defaultdict(list)
     for name, function, operands, exact, native in rows:
-        room(max(256, exact[0].numel() * 4))
+        room(16 if "attention" in name else max(256, exact[0].numel() * 4))
         for kind in (BF16, F32):
             ours[name, kind] += map(error_of, with_gradients(function, operands, kind), exact)
             theirs[name, kind] += native[kind]
@@ -261,7 +246,7 @@ def integers():
 
 def convolutions():
     """Every mixture of the options, so that windows meet the padding in every way."""
-    torch.backends.mkldnn.enabled = False
+    torch._C._set_mkldnn_enabled(False)
     room(3000)
     for stride, padding, dilation, size in itertools.product((1, 3), (0, 1, 5), (1, 2), (1, 4)):
         options = {
@@ -396,6 +381,15 @@ def layers():
         assert served["attend"] + served["fused"] > before
 
 
+def only_flash():
+    flash.after_torch(torch)
+    q, settings = torch.randn(5, 8), torch.backends.cuda  # no flash kernel takes two axes
+    with settings.sdp_kernel(enable_flash=True, enable_math=False, enable_mem_efficient=False):
+        assert not settings.math_sdp_enabled()
+        assert torch.allclose(attend(q, q, q), plain_attention(q, q, q), atol=1e-5)
+    assert settings.math_sdp_enabled() and settings.mem_efficient_sdp_enabled()
+
+
 def stand_in():
     room(16 << 10)
     for (rows, keys), is_causal, window in itertools.product(
@@ -423,7 +417,7 @@ def stand_in():
     assert torch.allclose(out[used], right[used], atol=1e-5) and not out[~used].any()
 
 
-TRIALS = (products, integers, convolutions, attentions, dropout, layers, stand_in)
+TRIALS = (products, integers, convolutions, attentions, dropout, layers, only_flash, stand_in)
 
 if __name__ == "__main__":
     warnings.simplefilter("ignore")

@@ -71,6 +71,8 @@ def things():
         made(*long),
         made(8192, 8192),
     )
+    rows = made(8192, 1, kind=torch.bool)
+    yield "attention, mask of rows", lambda q: itself(q, attn_mask=rows), made(*long)
     yield "only flash", under(only_flash, itself), made(*long, kind=F16)
     yield "only flash, short", under(only_flash, itself), made(1, 4, 64, 64)
     if torch.__version__ >= "2.5":

@@ -38,7 +38,7 @@ def python(release, tmp_path_factory):
         return
     prefix = tmp_path_factory.mktemp("torch") / "env"
     output_of(sys.executable, "-m", "venv", prefix)
-    packages = [f"torch=={release}", RELEASES[release], "expecttest", "packaging"]
+    packages = [f"torch=={release}", RELEASES[release], "expecttest", "packaging", "pyyaml"]
     output_of(prefix / "bin/python", "-m", "pip", "install", "--quiet", *packages)
     yield prefix / "bin/python"
     shutil.rmtree(prefix)
