@@ -11,11 +11,18 @@ is_among(const Problem& problem, const Problems& problems)
   });
 }
 
-// A library that no release has for the card, and that PyTorch can do without, is a limit of the
-// card.
 bool
-stops_application(const Problem& problem)
+stops_application(const Problem& problem, const InstallRequest& asked)
 {
+  if (problem.outlook == Outlook::will_not_work || problem.cause == "package-does-not-import") {
+    return true;
+  }
+  // `install` answers for what it was asked for, and not for all else that is there.
+  if (!asked.is_repair) {
+    return has(asked.packages.names({}), problem.subject);
+  }
+  // A library that no release has for the card, and that PyTorch can do without, is the card's
+  // limit.
   return problem.cause != "library-lacks-code" || !problem.remedies.empty();
 }
 
@@ -47,7 +54,8 @@ compare(const Catalog& catalog,
     if (problem.outlook != Outlook::should_work) {
       outcome.left.push_back(
         finding_for(catalog, problem, after.situation.site, nullptr, before.plan.asked.request));
-      outcome.is_still_stopped = outcome.is_still_stopped || stops_application(problem);
+      outcome.is_still_stopped =
+        outcome.is_still_stopped || stops_application(problem, before.plan.asked);
     }
   }
   return outcome;

@@ -112,7 +112,15 @@ Result<PythonReport>
 examine_python(const Catalog& catalog, const Interpreter& python, const Machine& machine)
 {
   PythonReport report = {.python = python, .place = python.prefix};
-  if (const auto torch = find_torch(python)) {
+  auto torch = find_torch(python);
+  if (const Path folder = python.site_packages / "torch";
+      !torch && is_file(folder / "__init__.py")) {
+    const auto packages = installed_packages(python.prefix, python.site_packages);
+    if (const InstalledPackage* recorded = find_package(packages, "torch")) {
+      torch = {folder, recorded->version};
+    }
+  }
+  if (torch) {
     report.torch_folder = torch->folder;
     report.torch.version = torch->version;
     TRY(judge_pytorch(catalog, library_folders(python, torch->folder), machine, report));

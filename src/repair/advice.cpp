@@ -129,6 +129,9 @@ about_packages(const ChangePackages& change, const Site& site, const Request& re
   if (!change.reinstalled.empty()) {
     deeds.push_back(fmt::format("puts {} in again", join_prose(change.reinstalled, "and")));
   }
+  if (deeds.empty()) {
+    deeds.emplace_back("mends that");
+  }
   if (site.kind == Site::Kind::packaged) {
     return {
       fmt::format("The program's packages cannot be changed. Take a version of it that {}, or "

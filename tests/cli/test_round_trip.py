@@ -13,7 +13,7 @@ GTX_1080 = ["--gpu", "GTX 1080", "--driver", "535.183.01"]
 CUDNN = "nvidia/cudnn/lib/libcudnn_ops.so.9"
 
 
-def pytorch(folder, version="2.7.1+cu126", cuda="12.6", target="sm_60", **options):
+def pytorch(folder, version="2.8.0+cu126", cuda="12.6", target="sm_60", **options):
     source = f"__version__ = '{version}'\ncuda = '{cuda}'\n".encode()
     extra = {"torch/version.py": source} | options.pop("extra", {})
     return torch_wheel(folder, version, (target,), extra=extra, **options)
@@ -28,11 +28,11 @@ def no_pytorch(folder, index):
 
 
 def pytorch_lacks_code(folder, index):
-    return [pytorch(folder, "2.7.1+cu128", "12.8", "sm_75")]
+    return [pytorch(folder, "2.8.0+cu128", "12.8", "sm_75")]
 
 
 def cpu_only_wheel(folder, index):
-    return [pytorch(folder, "2.7.1+cpu", extra={"torch/lib/libtorch_cuda.so": library()})]
+    return [pytorch(folder, "2.8.0+cpu", extra={"torch/lib/libtorch_cuda.so": library()})]
 
 
 def pytorch_unreadable(folder, index):
@@ -56,7 +56,7 @@ def numpy_beside_own_build(folder, index):
 
 def companion_mismatch(folder, index):
     module = {"torchvision/__init__.py": b""}
-    wheel(index.folder / "whl/cu126/torchvision", "torchvision", "0.22.1+cu126", module)
+    wheel(index.folder / "whl/cu126/torchvision", "torchvision", "0.23.0+cu126", module)
     return [pytorch(folder), wheel(folder, "torchvision", "0.20.1", module)]
 
 
@@ -66,11 +66,11 @@ def package_rejects_pytorch(folder, index):
 
 
 def package_wants_a_release_that_the_card_can_have(folder, index):
-    return [pytorch(folder), index.add("models", "2.0", requires=["torch>=2.14"])]
+    return [pytorch(folder), index.add("models", "2.0", requires=["torch>=2.14.1"])]
 
 
 def library_needs_newer_torch(folder, index):
-    source = b'"Disabling PyTorch because PyTorch >= 2.8 is required"'
+    source = b'"Disabling PyTorch because PyTorch >= 2.9 is required"'
     files = {"transformers/utils/import_utils.py": source, "transformers/__init__.py": b""}
     return [pytorch(folder), index.add("transformers", "6.0", files)]
 
@@ -129,23 +129,23 @@ def lose_cublas(site):
 CASES = [
     # The cause, what makes it, the remedy's package, and what must be there afterwards.
     ("no-pytorch", no_pytorch, None, "torch", "torch==2.14.1+cu126"),
-    ("pytorch-lacks-code", pytorch_lacks_code, None, "torch", "torch==2.7.1+cu126"),
-    ("cpu-only-wheel", cpu_only_wheel, None, "torch", "torch==2.7.1+cu126"),
-    ("pytorch-unreadable", pytorch_unreadable, None, "torch", "torch==2.7.1+cu126"),
-    ("install-incomplete", adaptations_missing, lose_record, "torch", "torch==2.7.1+cu126"),
-    ("install-incomplete", adaptations_missing, lose_own_library, "torch", "torch==2.7.1+cu126"),
+    ("pytorch-lacks-code", pytorch_lacks_code, None, "torch", "torch==2.8.0+cu126"),
+    ("cpu-only-wheel", cpu_only_wheel, None, "torch", "torch==2.8.0+cu126"),
+    ("pytorch-unreadable", pytorch_unreadable, None, "torch", "torch==2.8.0+cu126"),
+    ("install-incomplete", adaptations_missing, lose_record, "torch", "torch==2.8.0+cu126"),
+    ("install-incomplete", adaptations_missing, lose_own_library, "torch", "torch==2.8.0+cu126"),
     ("missing-library", with_cublas, lose_cublas, "nvidia-cublas-cu12", "nvidia-cublas-cu12==12.6"),
     ("library-lacks-code", library_lacks_code, None, "nvidia-cudnn-cu12", "nvidia-cudnn-cu12==9.5"),
     ("numpy-2-abi", numpy_2_abi, None, "numpy", "numpy==1.26.4"),
     ("numpy-2-abi", numpy_beside_own_build, None, "numpy", "torch==2.1.0a0+git7bcf7da"),
-    ("companion-mismatch", companion_mismatch, None, "torchvision", "torchvision==0.22.1+cu126"),
+    ("companion-mismatch", companion_mismatch, None, "torchvision", "torchvision==0.23.0+cu126"),
     ("package-rejects-pytorch", package_rejects_pytorch, None, "models", "models==1.0"),
     ("package-rejects-pytorch", package_wants_a_release_that_the_card_can_have, None, "torch", "models==2.0"),
-    ("library-needs-newer-torch", library_needs_newer_torch, None, "torch", "torch==2.8.0+cu126"),
+    ("library-needs-newer-torch", library_needs_newer_torch, None, "torch", "torch==2.9.0+cu126"),
     ("file-has-two-owners", file_has_two_owners, None, "onnxruntime", "onnxruntime-gpu==1.19.2"),
     ("package-lacks-code", package_lacks_code, None, "onnxruntime-gpu", "onnxruntime-gpu==1.19.2"),
     ("requirement-unmet", requirement_unmet, None, "sympy", "sympy==1.13"),
-    ("adaptations-missing", adaptations_missing, None, None, "torch==2.7.1+cu126"),
+    ("adaptations-missing", adaptations_missing, None, None, "torch==2.8.0+cu126"),
 ]  # fmt: skip
 
 
@@ -153,7 +153,7 @@ CASES = [
 def test_printed_command_keeps_its_promise(
     oldflame, index, tmp_path, cause, make, spoil, package, afterwards
 ):
-    for release in ("2.7.1", "2.8.0", "2.14.1"):
+    for release in ("2.8.0", "2.9.0", "2.14.1"):
         pytorch(index.folder / "whl/cu126/torch", f"{release}+cu126")
     venv = make_venv(tmp_path / "env", *make(tmp_path, index))
     if spoil:
