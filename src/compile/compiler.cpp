@@ -19,16 +19,60 @@ takes_system_gcc(const BuildJob& job)
   return job.machine.os != Os::windows && !job.options.fetches_compiler && !clashes;
 }
 
+// Those of a Visual Studio or of unpacked build tools, by its folder or a script in there.
+void
+add_toolsets(const Path& place, std::vector<HostCompiler>& found)
+{
+  Path folder = place;
+  while (toolsets_in(folder).empty() && folder.has_relative_path()) {
+    folder = folder.parent_path();
+  }
+  // Microsoft's own, then those of portable-msvc.py, PortableBuildTools and msvcup.
+  const Paths scripts = {to_lower(to_text(place.extension())) == ".bat" ? place : Path(),
+                         folder / "VC" / "Auxiliary" / "Build" / "vcvarsall.bat",
+                         folder / "setup_x64.bat",
+                         folder / "devcmd.bat",
+                         folder / "vcvars-x64.bat"};
+  std::vector<Version> toolsets = toolsets_in(folder);
+  Path script = scripts[1];
+  if (const auto own = std::ranges::find_if(scripts, is_file); own != scripts.end()) {
+    script = *own;
+  }
+  if (script.filename() != scripts[1].filename() && toolsets.size() > 1) {
+    toolsets = {toolsets.back()}; // only Microsoft's can be told which
+  }
+  for (const Version& toolset : toolsets) {
+    found.push_back({toolset, script});
+  }
+}
+
+std::vector<HostCompiler>
+installed_toolsets(const BuildJob& job)
+{
+  std::vector<HostCompiler> found;
+  if (job.options.compiler) {
+    add_toolsets(*job.options.compiler, found);
+    return found;
+  }
+  if (const auto entered = entered_toolset()) {
+    found.push_back({*entered, {}});
+  }
+  for (const VisualStudio& studio : job.parts.installed.visual_studios) {
+    add_toolsets(studio.installation.folder, found);
+  }
+  if (const std::string open = environment_variable("VSINSTALLDIR"); !open.empty()) {
+    add_toolsets(to_path(open), found);
+  }
+  return found;
+}
+
 std::vector<HostCompiler>
 installed_compilers(const BuildJob& job)
 {
-  std::vector<HostCompiler> found;
-  for (const VisualStudio& studio : job.parts.installed.visual_studios) {
-    for (const Version& toolset : studio.toolsets) {
-      found.push_back(
-        {toolset, studio.installation.folder / "VC" / "Auxiliary" / "Build" / "vcvarsall.bat"});
-    }
+  if (job.machine.os == Os::windows) {
+    return installed_toolsets(job);
   }
+  std::vector<HostCompiler> found;
   Paths folders = takes_system_gcc(job) ? search_path() : Paths();
   if (job.parts.folders.contains(Part::compiler)) {
     folders.push_back(job.parts.folders.at(Part::compiler) / "bin");
@@ -60,7 +104,7 @@ msvc_advice(const BuildJob& job, const VersionSpec& wanted)
       }
     }
   }
-  return fmt::format("Install {}.", studio_for(job));
+  return fmt::format("Install {}, or name portable build tools with --compiler.", studio_for(job));
 }
 
 } // namespace
@@ -74,6 +118,9 @@ find_compiler(const BuildJob& job)
                 [&](const HostCompiler& compiler) { return !wanted.allows(compiler.version); });
   if (compilers.empty()) {
     return std::nullopt;
+  }
+  if (compilers.front().path.empty()) { // the user has opened its prompt
+    return compilers.front();
   }
   return std::ranges::max(compilers, {}, &HostCompiler::version);
 }
@@ -171,6 +218,9 @@ vcvars_arguments(const HostCompiler& compiler)
 Result<Variables>
 enter_msvc(const HostCompiler& compiler, const Path& scratch)
 {
+  if (compiler.path.empty()) {
+    return Variables();
+  }
   // The path goes in through a variable, and the script by a plain name, so that cmd.exe reads
   // neither as commands. /u makes `set` print UTF-16.
   TRY(write_file(
@@ -181,7 +231,9 @@ enter_msvc(const HostCompiler& compiler, const Path& scratch)
     const std::string printed,
     run_checked({.program = to_path(environment_variable("SystemRoot")) / "System32" / "cmd.exe",
                  .arguments = {"/d", "/u", "/v:off", "/c", ".\\enter-msvc.bat"},
-                 .environment = {{"OLDFLAME_VCVARS", to_text(compiler.path)}},
+                 .environment = {{"OLDFLAME_VCVARS", to_text(compiler.path)},
+                                 {"VSCMD_VER", ""},
+                                 {"VCToolsVersion", ""}},
                  .folder = scratch},
                 to_text(compiler.path)));
   Variables variables;

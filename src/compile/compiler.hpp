@@ -4,7 +4,8 @@
 
 namespace oldflame {
 
-// The newest installed host compiler that the job's toolkit and release both take.
+// The newest installed host compiler that the job's toolkit and release both take, or on Windows
+// that of an open developer prompt if they take it.
 std::optional<HostCompiler> find_compiler(const BuildJob& job);
 
 // The major version of conda-forge's GCC for the job: the newest that fits and whose output this

@@ -10,7 +10,7 @@ namespace oldflame {
 struct HostCompiler
 {
   Version version;
-  Path path; // g++, or on Windows the vcvarsall.bat that sets MSVC up
+  Path path; // g++; on Windows the script that sets MSVC up, or empty if it is set up already
 };
 
 // What was found of an order's toolchain. A part that was not is unset; find_problems() says so.

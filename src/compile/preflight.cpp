@@ -63,7 +63,10 @@ check_tools(const BuildJob& job, Strings& problems)
   }
   const Path kits =
     to_path(environment_variable("ProgramFiles(x86)")) / "Windows Kits" / "10" / "Include";
-  if (job.machine.os == Os::windows && list_folders(kits).empty()
+  // Portable build tools bring their own.
+  const bool is_portable =
+    job.options.compiler || (job.parts.compiler && job.parts.compiler->path.empty());
+  if (job.machine.os == Os::windows && !is_portable && list_folders(kits).empty()
       && environment_variable("WindowsSdkDir").empty()) {
     problems.emplace_back("The Windows SDK was not found. Add it in Visual Studio's installer, "
                           "under \"Desktop development with C++\".");

@@ -121,7 +121,8 @@ Result<std::string>
 environment_script(const BuildJob& job, Shell shell)
 {
   Strings body;
-  if (job.machine.os == Os::windows && job.parts.compiler && shell != Shell::sh) {
+  if (job.machine.os == Os::windows && job.parts.compiler && !job.parts.compiler->path.empty()
+      && shell != Shell::sh) {
     body = entering_msvc(*job.parts.compiler, shell);
   }
   const std::string remark_mark = shell == Shell::cmd ? "rem " : "# ";

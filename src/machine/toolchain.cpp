@@ -2,6 +2,7 @@
 
 #include "base/files.hpp"
 #include "base/json.hpp"
+#include "base/pattern.hpp"
 #include "base/process.hpp"
 #include "base/system.hpp"
 #include "machine/inventory.hpp"
@@ -108,6 +109,31 @@ cudnn_version_in(const Path& include_folder)
   return std::nullopt;
 }
 
+std::vector<Version>
+toolsets_in(const Path& folder)
+{
+  std::vector<Version> toolsets;
+  for (const Path& toolset : list_folders(folder / "VC" / "Tools" / "MSVC")) {
+    const auto version = Version::parse(to_text(toolset.filename()));
+    if (version && is_file(toolset / "bin" / "Hostx64" / "x64" / "cl.exe")) {
+      toolsets.push_back(*version);
+    }
+  }
+  std::ranges::sort(toolsets);
+  return toolsets;
+}
+
+std::optional<Version>
+entered_toolset()
+{
+  static const Pattern k_place(R"((?i)/([\d.]+)/bin/Hostx\d\d/x64/+cl\.exe$)");
+  const Paths compilers = find_programs("cl");
+  if (compilers.empty() || environment_variable("INCLUDE").empty()) {
+    return std::nullopt;
+  }
+  return Version::parse(k_place.group(to_portable_text(compilers.front().lexically_normal())));
+}
+
 Result<std::vector<VisualStudio>>
 read_visual_studios(std::string_view vswhere_answer)
 {
@@ -119,14 +145,7 @@ read_visual_studios(std::string_view vswhere_answer)
         {to_path(instance.at("installationPath").get<std::string>()),
          Version::parse(instance.value("installationVersion", "")).value_or(Version(0, 0))},
         {}};
-      for (const Path& toolset :
-           list_folders(studio.installation.folder / "VC" / "Tools" / "MSVC")) {
-        const auto version = Version::parse(to_text(toolset.filename()));
-        if (version && is_file(toolset / "bin" / "Hostx64" / "x64" / "cl.exe")) {
-          studio.toolsets.push_back(*version);
-        }
-      }
-      std::ranges::sort(studio.toolsets);
+      studio.toolsets = toolsets_in(studio.installation.folder);
       studios.push_back(std::move(studio));
     }
     return studios;

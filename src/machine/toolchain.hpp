@@ -34,6 +34,12 @@ Toolchain find_toolchain();
 std::vector<Installation> find_gccs(const Paths& folders);
 std::vector<Installation> query_gccs(const Paths& programs);
 
+// The toolsets with a compiler for x64 in a Visual Studio, or in build tools that were unpacked.
+std::vector<Version> toolsets_in(const Path& folder);
+
+// The toolset that this process's environment is set up for, as in a developer prompt for x64.
+std::optional<Version> entered_toolset();
+
 // Reads the answer of `vswhere -format json`, and looks in each installation for its toolsets.
 Result<std::vector<VisualStudio>> read_visual_studios(std::string_view vswhere_answer);
 

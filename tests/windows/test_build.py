@@ -181,3 +181,22 @@ def test_installer_is_unpacked_without_its_driver(oldflame, machine, python, ser
     (home,) = tmp_path.glob("cache/toolchain/cuda-*/")
     unpacked = {str(path.relative_to(home)) for path in home.rglob("*.*")}
     assert unpacked == {"bin/nvcc.exe", "include/cuda.h", "include/cublas.h", "lib/x64/cudart.lib"}
+
+
+def test_msvc_that_vswhere_does_not_list(oldflame, machine):
+    machine(toolsets=("14.28.29910",))
+    arguments = ["--gpu", "920M", "--torch", "1.7.1"]
+
+    def problems(*more):
+        return " ".join(oldflame.json("build", "--dry-run", *arguments, *more)["problems"])
+
+    assert "there is only 14.28.29910" in problems()
+    tools = "portable/VC/Tools/MSVC/14.29.30133/bin/Hostx64/x64"
+    oldflame.on_drive_c(f"{tools}/cl.exe").write_text("")
+    oldflame.on_drive_c("portable/setup_x64.bat").write_text("")
+    assert "MSVC" not in problems("--compiler", r"C:\portable")
+    script = oldflame("env", *arguments, "--compiler", r"C:\portable").out
+    assert r'call "C:\portable\setup_x64.bat"' in script
+    oldflame.env |= {"WINEPATH": windows_path(drive_c() / tools), "INCLUDE": r"C:\portable\include"}
+    assert "MSVC" not in problems()
+    assert "call " not in oldflame("env", *arguments).out
