@@ -20,7 +20,7 @@ jobs:
     steps:
       - name: Install what the other steps need
         run: apt-get update && apt-get install --yes --no-install-recommends ca-certificates gh git python3-packaging python3-pip
-      - uses: actions/checkout@v4
+      - uses: actions/checkout@v7
       - name: Measure the new releases
         run: |
           git config --global --add safe.directory "$PWD"

@@ -105,7 +105,17 @@ def test_pip_gives_an_oldflame_that_does_the_main_job(scratch, source):
     output_of(tool / "bin/pip", "install", requirement, cwd=scratch, env=unoptimised)
     oldflame = Program(scratch)  # one cache for both
     oldflame.command = [tool / "bin/oldflame"]
-    answer = oldflame.json("install", *GTX_780, "--torch", "2.0.1", "--venv", "kepler", "--yes")
+    # That for CUDA 11.7 is in pip's usual index, so PyTorch's own is not needed.
+    request = [
+        *GTX_780,
+        "--torch",
+        "2.0.1",
+        "--cuda",
+        "11.7",
+        "--torch-index",
+        "http://127.0.0.1:9",
+    ]
+    answer = oldflame.json("install", *request, "--venv", "kepler", "--yes")
     assert answer["route"]["kind"] == "retarget"
     assert oldflame.json("inspect", "kepler", *GTX_780)["verdict"] == "runs"
     shutil.rmtree(scratch / "kepler")
