@@ -34,6 +34,20 @@ BundleRules::opened_by(std::string_view file_name) const
   return found;
 }
 
+const NvidiaPackage*
+BundleRules::package_with(std::string_view file_name,
+                          Os os,
+                          const Version& cuda,
+                          const std::optional<Version>& cudnn) const
+{
+  const auto found = std::ranges::find_if(nvidia_packages, [&](const NvidiaPackage& row) {
+    return row.scope.os.value_or(os) == os && row.scope.cuda.allows(cuda)
+           && (row.cudnn.empty() || (cudnn && row.cudnn.allows(*cudnn)))
+           && fits_a_pattern(file_name, row.files);
+  });
+  return found == nvidia_packages.end() ? nullptr : &*found;
+}
+
 Result<BundleRules>
 load_bundle_rules(const DataFiles& files)
 {
@@ -52,6 +66,13 @@ load_bundle_rules(const DataFiles& files)
                                .files = row.words("files"),
                                .if_named = row.optional_text("if_named"),
                                .optional = row.flag("optional")});
+      });
+      file.each("nvidia_packages", [&](Row& row) {
+        rules.nvidia_packages.push_back({.scope = scope_of(row),
+                                         .cudnn = row.spec("cudnn"),
+                                         .files = row.words("files"),
+                                         .requirement = row.text("package"),
+                                         .folder = row.text("folder")});
       });
       file.each("linked", [&](Row& row) {
         rules.linked.push_back({.part = part_named(row, "part"),

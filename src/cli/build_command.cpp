@@ -1,7 +1,9 @@
 #include "base/files.hpp"
 #include "base/quoting.hpp"
+#include "cli/build_hosted.hpp"
 #include "cli/build_options.hpp"
 #include "cli/plan_output.hpp"
+#include "cli/shared_options.hpp"
 #include "cli/terminal.hpp"
 #include "compile/build.hpp"
 #include "compile/compile.hpp"
@@ -118,11 +120,31 @@ wheels_text(const BuildJob& job, const Paths& wheels)
   for (const Path& wheel : wheels) {
     install.push_back(to_text(wheel));
   }
+  std::string needs = "It is self-contained.";
+  if (job.options.nvidia_packages) {
+    needs = "pip brings NVIDIA's libraries for it.";
+  } else if (!job.options.bundle) {
+    needs = "It needs the toolkit to stay where it is.";
+  }
   return fmt::format(
     "Built {}, with code for the card.\n{} Install it, then run `oldflame verify`:\n    {}\n",
     wheels.front().filename(),
-    job.options.bundle ? "It is self-contained." : "It needs the toolkit to stay where it is.",
+    needs,
     shell_command(host_os(), install));
+}
+
+std::string
+stopped_text(const Path& state)
+{
+  return wrap("",
+              "The build stopped at the time you set, and is not finished. The same command goes "
+              "on from there.")
+         + wrap("",
+                fmt::format("To go on on another machine, put this file ({}) into its --output "
+                            "folder, and set OLDFLAME_CACHE there to {}:",
+                            human_size(file_status(state).size),
+                            cache_directory()))
+         + fmt::format("    {}\n", state);
 }
 
 Result<Answer>
@@ -132,6 +154,13 @@ run_build(const Invocation& invocation)
   TRY_ASSIGN(const BuildRules rules, load_build_rules());
   if (invocation.has_option("--restore")) {
     return run_restore(invocation, rules);
+  }
+  if (invocation.has_option("--hosted")) {
+    return answer_hosted(invocation);
+  }
+  if (invocation.has_option(index_option().name)) {
+    return bad_input(
+      "--index goes with --hosted. To take a wheel from an index, run `oldflame install`");
   }
   auto job = read_job(invocation, rules);
   if (!job) {
@@ -144,7 +173,8 @@ run_build(const Invocation& invocation)
   const Strings problems = job->is_here() ? find_problems(*job) : Strings();
   Answer answer = {.text = job_text(invocation, *job, outline), .json = job_json(catalog, *job)};
   answer.json.update(outline_json(outline));
-  answer.json.update({{"problems", problems}, {"wheels", Json::array()}});
+  answer.json.update(
+    {{"problems", problems}, {"wheels", Json::array()}, {"finished", false}, {"state", nullptr}});
   if (invocation.has_option("--dry-run")) {
     if (!problems.empty()) {
       answer.text += fmt::format("Before that can work:\n  - {}\n\n", join(problems, "\n  - "));
@@ -176,7 +206,10 @@ run_build(const Invocation& invocation)
   for (const Path& wheel : built->wheels) {
     answer.json["wheels"].push_back(to_text(wheel));
   }
-  answer.text = wheels_text(*job, built->wheels);
+  answer.json.update(
+    {{"finished", built->state.empty()}, {"state", or_null(to_text(built->state))}});
+  answer.text =
+    built->state.empty() ? wheels_text(*job, built->wheels) : stopped_text(built->state);
   return answer;
 }
 
@@ -186,24 +219,29 @@ Subcommand
 build_command()
 {
   using enum Option::Takes;
-  return {"build",
-          "Compile PyTorch for exactly this card",
-          R"(oldflame build --gpu "GTX 660M" --os windows --torch 1.9.1 --dry-run)",
-          with_build_options(
-            {{"--output", one, "DIR", "Where the wheels go; else the current folder"},
-             {"--extension",
-              many,
-              "DIR",
-              "Compile this extension: for the installed PyTorch, if there is one"},
-             {"--develop", nothing, "", "Build in place, for --python, instead of making a wheel"},
-             {"--search", many, "DIR", "Also look here for libraries to put into the wheel"},
-             {"--no-bundle", nothing, "", "Leave CUDA's libraries out of the wheel"},
-             {"--fetch-only", nothing, "", "Stop once the toolchain is in the cache"},
-             licence_option(),
-             {"--restore", nothing, "", "Take oldflame's edits out of --source"},
-             {"--dry-run", nothing, "", "Show what it needs and costs, and every step"},
-             {"--verbose", nothing, "", "Also show the build's packages and variables"}}),
-          run_build};
+  return {
+    "build",
+    "Compile PyTorch for exactly this card",
+    R"(oldflame build --gpu "GTX 660M" --os windows --torch 1.9.1 --dry-run)",
+    with_build_options(
+      {{"--output", one, "DIR", "Where the wheels go; else the current folder"},
+       {"--extension",
+        many,
+        "DIR",
+        "Compile this extension: for the installed PyTorch, if there is one"},
+       {"--develop", nothing, "", "Build in place, for --python, instead of making a wheel"},
+       {"--search", many, "DIR", "Also look here for libraries to put into the wheel"},
+       {"--no-bundle", nothing, "", "Leave CUDA's libraries out of the wheel"},
+       nvidia_packages_option(),
+       {"--stop-after", one, "MINUTES", "Stop then, and pack the build to go on here or elsewhere"},
+       {"--hosted", nothing, "", "List the builds for the hosted workflow, and build nothing"},
+       {index_option().name, many, "URL|DIR", "With --hosted: leave out what this index has"},
+       {"--fetch-only", nothing, "", "Stop once the toolchain is in the cache"},
+       licence_option(),
+       {"--restore", nothing, "", "Take oldflame's edits out of --source"},
+       {"--dry-run", nothing, "", "Show what it needs and costs, and every step"},
+       {"--verbose", nothing, "", "Also show the build's packages and variables"}}),
+    run_build};
 }
 
 } // namespace oldflame

@@ -1,6 +1,7 @@
 #include "cli/build_options.hpp"
 
 #include "base/files.hpp"
+#include "base/pattern.hpp"
 #include "cli/plan_output.hpp"
 #include "cli/shared_options.hpp"
 #include "cli/terminal.hpp"
@@ -10,6 +11,22 @@
 
 namespace oldflame {
 namespace {
+
+Result<std::chrono::milliseconds>
+minutes_of(const std::string& text)
+{
+  static const Pattern k_minutes(R"(^(\d{0,6})(?:[.,](\d+))?$)");
+  const auto parts = k_minutes.find(trim(text));
+  uint64_t thousandths = 0;
+  if (!parts.empty()) {
+    const std::string fraction = (std::string(parts[2]) + "000").substr(0, 3);
+    thousandths = parse_number(std::string(parts[1]) + fraction).value_or(0);
+  }
+  if (thousandths == 0) {
+    return bad_input("--stop-after takes minutes, like 330 or 0.5, not '{}'", text);
+  }
+  return std::chrono::milliseconds(thousandths * 60);
+}
 
 Result<BuildOptions>
 read_build_options(const Invocation& invocation, const Machine& machine)
@@ -48,7 +65,8 @@ read_build_options(const Invocation& invocation, const Machine& machine)
   if (const std::string compiler = invocation.text("--compiler"); compiler == "conda-forge") {
     options.fetches_compiler = true;
   } else if (!compiler.empty()) {
-    const Paths on_path = contains(compiler, "/") ? Paths() : find_programs(compiler);
+    const Paths on_path =
+      contains(compiler, "/") || machine.os == Os::windows ? Paths() : find_programs(compiler);
     options.compiler = on_path.empty() ? path("--compiler") : on_path.front();
   }
   for (const std::string& extension : invocation.all("--extension")) {
@@ -65,6 +83,14 @@ read_build_options(const Invocation& invocation, const Machine& machine)
   options.jobs = parse_number(invocation.text("--jobs"));
   if (invocation.has_option("--jobs") && options.jobs.value_or(0) == 0) {
     return bad_input("--jobs takes a number from 1, not '{}'", invocation.text("--jobs"));
+  }
+  if (invocation.has_option("--stop-after")) {
+    TRY_ASSIGN(const auto time, minutes_of(invocation.text("--stop-after")));
+    options.stop_at = std::chrono::steady_clock::now() + time;
+  }
+  options.nvidia_packages = invocation.has_option(nvidia_packages_option().name);
+  if (options.nvidia_packages && invocation.has_option("--no-bundle")) {
+    return bad_input("--nvidia-packages and --no-bundle cannot be used together");
   }
   options.ptx = invocation.has_option("--ptx");
   options.debug = invocation.has_option("--debug");
@@ -102,6 +128,15 @@ licence_option()
           "You accept NVIDIA's terms for what a build must fetch"};
 }
 
+Option
+nvidia_packages_option()
+{
+  return {"--nvidia-packages",
+          Option::Takes::nothing,
+          "",
+          "Have pip bring NVIDIA's libraries, for a wheel that is small enough to publish"};
+}
+
 std::function<bool(const std::string&)>
 licence_question(const Invocation& invocation)
 {
@@ -126,7 +161,10 @@ with_build_options(Options own)
      {"--no-cudnn", nothing, "", "Build without cuDNN"},
      {"--no-mkl", nothing, "", "Build without MKL"},
      {"--no-magma", nothing, "", "Build without MAGMA"},
-     {"--compiler", one, "PATH", "The g++ to use on Linux, or \"conda-forge\" to fetch one"},
+     {"--compiler",
+      one,
+      "PATH",
+      "A g++, or \"conda-forge\" to fetch one; on Windows, portable MSVC"},
      {"--enable", many, "FEATURES", "Keep tests, caffe2, distributed, flash-attention or profiler"},
      {"--set", many, "NAME=VALUE", "Any other variable of PyTorch's build"},
      {"--jobs", one, "N", "Compilers at once; else chosen from the free memory"},

@@ -8,6 +8,7 @@
 namespace oldflame {
 
 Option licence_option();
+Option nvidia_packages_option();
 
 // Shows NVIDIA's terms, and asks unless that option was given. --yes is no answer.
 std::function<bool(const std::string&)> licence_question(const Invocation& invocation);

@@ -1,3 +1,4 @@
+#include "cli/build_options.hpp"
 #include "cli/command.hpp"
 #include "cli/terminal.hpp"
 #include "rewrite/bundle.hpp"
@@ -24,6 +25,7 @@ bundle_json(const Bundled& bundled)
   std::ranges::transform(bundled.dependencies.looked_in, std::back_inserter(looked_in), to_text);
   return {{"output", or_null(to_text(bundled.output))},
           {"libraries", libraries},
+          {"requirements", bundled.requirements},
           {"missing", missing},
           {"looked_in", looked_in}};
 }
@@ -37,6 +39,13 @@ bundle_headline(const Bundled& bundled, const Path& wheel)
                        "Name the folders that hold them with --search.\n",
                        wheel.filename(),
                        describe_missing(needs));
+  }
+  if (!bundled.requirements.empty()) {
+    return wrap("",
+                fmt::format("{} has pip bring {}.",
+                            bundled.output.empty() ? fmt::format("A copy of {}", wheel.filename())
+                                                   : fmt::format("Wrote {}, which", bundled.output),
+                            join_prose(bundled.requirements, "and")));
   }
   if (!bundled.output.empty()) {
     return fmt::format("Wrote {}, which is self-contained.\n", bundled.output);
@@ -88,7 +97,10 @@ run_bundle(const Invocation& invocation)
     wheel,
     only_checks ? Path() : invocation.path("--output").value_or(wheel.parent_path() / "bundled"),
     invocation.paths("--search"),
-    invocation.paths("--beside")};
+    invocation.paths("--beside"),
+    Json(),
+    true,
+    invocation.has_option(nvidia_packages_option().name)};
   TRY_ASSIGN(const Bundled bundled, bundle_wheel(invocation.catalog, request, invocation.progress));
   const Dependencies& needs = bundled.dependencies;
   return Answer{needs.missing.empty() && (!only_checks || needs.found.empty()) ? 0 : 1,
@@ -110,6 +122,7 @@ bundle_command()
      {"--search", many, "DIR", "Look here first, and in its subfolders"},
      {"--beside", many, "WHEEL", "Leave out what this wheel has, such as an extension's PyTorch"},
      {"--output", one, "DIR", "Where to write; else \"bundled\" beside the wheel"},
+     nvidia_packages_option(),
      {"--check", nothing, "", "Only report; the status is 1 unless it is self-contained"}},
     run_bundle};
 }

@@ -7,23 +7,37 @@
 namespace oldflame {
 namespace {
 
+constexpr uint64_t k_largest_release_file = uint64_t{2} << 30;
+
+// Without its final slash. It goes into pages and commands, so it may hold no password.
+Result<std::string>
+address_of(const Invocation& invocation, std::string_view option, bool may_be_file)
+{
+  std::string address = invocation.text(option);
+  address.erase(address.find_last_not_of('/') + 1);
+  const bool is_plain = std::ranges::all_of(address, [](char c) {
+    return is_alnum(c) || contains("%:/._-~[]", {&c, 1});
+  });
+  if (!address.empty()
+      && (!is_plain
+          || !(is_web_address(address) || (may_be_file && address.starts_with("file://"))))) {
+    return bad_input("{} takes an address like https://example.org/wheels, with any other "
+                     "character percent-encoded, not '{}'",
+                     option,
+                     without_passwords(address));
+  }
+  return address;
+}
+
 Result<Answer>
 run_index(const Invocation& invocation)
 {
   const Path folder = absolute_path(invocation.path("DIR").value());
-  std::string address = invocation.text("--url");
-  address.erase(address.find_last_not_of('/') + 1);
-  if (!address.empty()
-      && ((!is_web_address(address) && !address.starts_with("file://"))
-          || !std::ranges::all_of(address, [](char c) {
-               return is_alnum(c) || contains("%:/._-~[]", {&c, 1});
-             }))) {
-    return bad_input("--url takes an address like https://example.org/wheels, with any other "
-                     "character percent-encoded, not '{}'",
-                     without_passwords(address));
-  }
-  TRY_ASSIGN(const IndexUpdate update,
-             update_index(invocation.catalog, folder, address, invocation.progress));
+  TRY_ASSIGN(const std::string address, address_of(invocation, "--url", true));
+  TRY_ASSIGN(const std::string wheel_address, address_of(invocation, "--wheel-url", false));
+  TRY_ASSIGN(
+    const IndexUpdate update,
+    update_index(invocation.catalog, folder, {address, wheel_address}, invocation.progress));
 
   Answer answer = {update.left_out.empty() ? 0 : 1,
                    fmt::format("Indexed {} in {}, of which {} had to be read.\n",
@@ -44,8 +58,17 @@ run_index(const Invocation& invocation)
       }
     }
     rows.push_back({wheel.path, wheel.code.empty() ? "any card" : join(cards, " ")});
-    answer.json["wheels"].push_back(
-      {{"path", wheel.path}, {"sha256", wheel.sha256}, {"cards", cards}, {"lacks", wheel.lacks}});
+    answer.json["wheels"].push_back({{"path", wheel.path},
+                                     {"url", or_null(wheel.url)},
+                                     {"sha256", wheel.sha256},
+                                     {"cards", cards},
+                                     {"lacks", wheel.lacks}});
+    if (!wheel.url.empty() && wheel.size >= k_largest_release_file) {
+      notes += wrap("Note: ",
+                    fmt::format("{} is over the 2 GiB of a file in a GitHub release. Building it "
+                                "with --nvidia-packages makes it smaller.",
+                                wheel.path));
+    }
     if (!wheel.lacks.empty()) {
       notes +=
         wrap("Note: ",
@@ -83,7 +106,8 @@ index_command()
           "Write a static package index over a folder of wheels",
           "oldflame index wheels --url https://example.org/wheels",
           {{"DIR", one, "", "The folder, whose subfolders are read too"},
-           {"--url", one, "URL", "Where it will be served; else the page works that out"}},
+           {"--url", one, "URL", "Where it will be served; else the page works that out"},
+           {"--wheel-url", one, "URL", "Where the wheels will lie, if not beside the pages"}},
           run_index};
 }
 

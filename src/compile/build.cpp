@@ -9,6 +9,7 @@
 #include "compile/launcher.hpp"
 #include "compile/libraries.hpp"
 #include "compile/outline.hpp"
+#include "compile/packed_state.hpp"
 #include "compile/parts.hpp"
 #include "compile/preflight.hpp"
 #include "compile/source.hpp"
@@ -57,11 +58,18 @@ public:
     m_progress.say("Compiling a trial kernel");
     TRY(try_one_kernel(m_catalog, m_job, m_environment));
     TRY(prepare_python());
+    backdate_toolchain(m_job, m_python.prefix);
     TRY(check_what_comes_last());
     for (const BuildTarget& package : packages_of(m_job)) {
       TRY(prepare_source(package));
-      TRY(build_package(package));
+      TRY_ASSIGN(const bool is_compiled, compile_package(package));
+      if (!is_compiled) {
+        TRY_ASSIGN(Path state, pack_state(m_job, m_output, m_progress));
+        return Built{m_wheels, std::move(state)};
+      }
+      TRY(finish_package(package));
     }
+    TRY(remove_state(m_job, m_output));
     TRY(remove_entry(left_out_file(m_job)));
     return Built{m_wheels};
   }
@@ -189,8 +197,9 @@ private:
     return to_text(settings);
   }
 
-  Result<>
-  build_package(const BuildTarget& package)
+  // False if the time ran out.
+  Result<bool>
+  compile_package(const BuildTarget& package)
   {
     const Path staging = m_work / "dist";
     TRY(remove_tree(staging));
@@ -204,7 +213,13 @@ private:
     command.environment.insert(environment.begin(), environment.end());
     command.folder = package.source.empty() ? m_work : package.source;
     m_progress.say(fmt::format("Compiling {}; the log is {}", package.name, log_of(m_job)));
-    TRY(compile(m_catalog, m_job, package, std::move(command), m_progress));
+    return compile(m_catalog, m_job, package, std::move(command), m_progress);
+  }
+
+  Result<>
+  finish_package(const BuildTarget& package)
+  {
+    const Path staging = m_work / "dist";
     if (m_job.options.develop) {
       return package.is_pytorch ? check_code(package, package.source / "torch") : Result<>();
     }
@@ -276,6 +291,7 @@ prepare_toolchain(const Catalog& catalog, BuildJob& job, Progress& progress)
 Result<Built>
 build(const Catalog& catalog, BuildJob& job, const Path& output, Progress& progress)
 {
+  TRY(unpack_state(job, output, progress));
   TRY(prepare_toolchain(catalog, job, progress));
   return Builder(catalog, job, output, progress).build();
 }

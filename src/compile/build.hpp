@@ -10,7 +10,8 @@ Result<> prepare_toolchain(const Catalog& catalog, BuildJob& job, Progress& prog
 
 struct Built
 {
-  Paths wheels; // none for --develop
+  Paths wheels;    // none for --develop
+  Path state = {}; // if the time ran out first: the packed build, from which any machine goes on
 };
 
 // Does that, then builds PyTorch, its companions and extensions into `output`. Called again after

@@ -35,7 +35,7 @@ public:
   {
   }
 
-  Result<>
+  Result<bool>
   run_to_end(Command command)
   {
     command.environment["PYTHONUNBUFFERED"] = "1";
@@ -51,6 +51,11 @@ public:
         m_package.is_pytorch && !is_file(m_package.source / "build" / ".ninja_log");
       command.environment["MAX_JOBS"] = std::to_string(jobs);
       command.environment["CMAKE_BUILD_PARALLEL_LEVEL"] = std::to_string(jobs);
+      if (m_job.options.stop_at) {
+        command.timeout = std::chrono::ceil<std::chrono::milliseconds>(
+          *m_job.options.stop_at - std::chrono::steady_clock::now());
+        command.timeout = std::max(*command.timeout, std::chrono::milliseconds(1));
+      }
       const auto finished = run(command);
       read_line(std::exchange(m_unfinished, ""));
       TRY(finished);
@@ -59,8 +64,8 @@ public:
         TRY(remove_entry(m_package.source / "build" / "CMakeCache.txt")); // it would remember that
         return failure("{} Its words are near the end of {}", m_difference, log_of(m_job));
       }
-      if (finished->succeeded()) {
-        return {};
+      if (finished->succeeded() || finished->how == Finished::How::timed_out) {
+        return finished->succeeded();
       }
       TRY_ASSIGN(const std::vector<LogFinding> causes, explain());
       const bool lacks_memory =
@@ -187,15 +192,16 @@ private:
 
 } // namespace
 
-Result<>
+Result<bool>
 compile(const Catalog& catalog,
         const BuildJob& job,
         const BuildTarget& package,
         Command command,
         Progress& progress)
 {
-  return catching(
-    [&] { or_throw(Compilation(catalog, job, package, progress).run_to_end(std::move(command))); });
+  return catching([&] {
+    return or_throw(Compilation(catalog, job, package, progress).run_to_end(std::move(command)));
+  });
 }
 
 Path

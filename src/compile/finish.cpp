@@ -64,7 +64,8 @@ finish_wheel(const Catalog& catalog,
                                  .search = library_search(job, compiled.python),
                                  .beside = beside,
                                  .origin = build_note(job, compiled),
-                                 .copy_libraries = job.options.bundle};
+                                 .copy_libraries = job.options.bundle,
+                                 .nvidia_packages = job.options.nvidia_packages};
   TRY_ASSIGN(const Bundled bundled, bundle_wheel(catalog, request, progress));
   if (!bundled.dependencies.missing.empty()) {
     return failure("{} was compiled, but cannot be made self-contained without:\n{}  Run the same "

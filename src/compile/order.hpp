@@ -5,6 +5,7 @@
 #include "machine/python.hpp"
 #include "plan/route.hpp"
 
+#include <chrono>
 #include <set>
 
 namespace oldflame {
@@ -16,7 +17,7 @@ using AcceptsLicence = std::function<bool(const std::string& terms)>;
 struct BuildOptions
 {
   std::optional<Path> source;
-  std::optional<Path> compiler;  // g++
+  std::optional<Path> compiler;  // g++; on Windows a folder of build tools, or its script
   bool fetches_compiler = false; // even if the system has one that fits
   std::map<Part, Path> given;    // each a folder, or the archive or installer
   std::set<Part> without;
@@ -27,10 +28,12 @@ struct BuildOptions
   Strings enabled;   // features that are otherwise left out
   Strings variables; // NAME=VALUE, which override oldflame's
   std::optional<uint64_t> jobs;
+  std::optional<std::chrono::steady_clock::time_point> stop_at;
   bool ptx = false;
   bool debug = false;
   bool develop = false;
   bool bundle = true;
+  bool nvidia_packages = false; // the wheels require NVIDIA's, and do not hold their libraries
 
   AcceptsLicence accepts_licence;
 

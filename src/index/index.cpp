@@ -134,6 +134,34 @@ read_wheel(const Catalog& catalog, const Path& folder, const std::string& path)
   return wheel;
 }
 
+void
+link_elsewhere(const std::string& address,
+               const std::vector<IndexedWheel>& known,
+               IndexUpdate& update)
+{
+  std::vector<IndexedWheel> wheels;
+  for (IndexedWheel& wheel : update.wheels) {
+    wheel.url = address.empty() ? "" : address + "/" + encode_url_path(base_name(wheel.path));
+    const auto twin = std::ranges::find(wheels, wheel.url, &IndexedWheel::url);
+    if (!address.empty() && twin != wheels.end() && twin->sha256 != wheel.sha256) {
+      update.left_out.emplace_back(
+        wheel.path,
+        fmt::format("{} has the same name, and one address can hold only one", twin->path));
+    } else {
+      wheels.push_back(std::move(wheel));
+    }
+  }
+  for (const IndexedWheel& wheel : known) {
+    const bool is_at_another =
+      !wheel.url.empty() && wheel.url.substr(0, wheel.url.rfind('/')) != address;
+    if (!address.empty() && is_at_another
+        && std::ranges::find(wheels, wheel.path, &IndexedWheel::path) == wheels.end()) {
+      wheels.push_back(wheel);
+    }
+  }
+  update.wheels = std::move(wheels);
+}
+
 Binary
 binary_for(const IndexedWheel& wheel, const Version& torch, const std::string& location)
 {
@@ -158,7 +186,7 @@ binary_for(const IndexedWheel& wheel, const Version& torch, const std::string& l
   }
   binary.note = join(notes, " ");
   binary.provenance = {Evidence::measured, without_passwords(location)};
-  binary.files["torch"] = {wheel.path, wheel.sha256};
+  binary.files["torch"] = {wheel.location(), wheel.sha256};
   return binary;
 }
 
@@ -180,6 +208,12 @@ IndexedWheel::is_pytorch() const
   return normal_name(name.package) == "torch";
 }
 
+const std::string&
+IndexedWheel::location() const
+{
+  return url.empty() ? path : url;
+}
+
 bool
 IndexedWheel::has_proper_name() const
 {
@@ -195,7 +229,7 @@ IndexedWheel::serves(Arch card) const
 Result<IndexUpdate>
 update_index(const Catalog& catalog,
              const Path& folder,
-             const std::string& address,
+             const IndexAddresses& addresses,
              Progress& progress)
 {
   if (!is_folder(folder)) {
@@ -203,9 +237,11 @@ update_index(const Catalog& catalog,
   }
   TRY(require_own_front_page(folder));
   TRY_ASSIGN(const File lock, wait_for_lock(cache_directory() / "index.lock", progress));
-  const auto known = read_file(folder / k_index_list_name)
-                       .and_then(parse_index_list)
-                       .value_or(std::vector<IndexedWheel>());
+  const auto listed = read_file(folder / k_index_list_name).and_then(parse_index_list);
+  if (!listed && !addresses.wheels.empty() && is_file(folder / k_index_list_name)) {
+    return with_context(to_text(folder / k_index_list_name), listed.error()); // it alone knows some
+  }
+  const auto known = listed.value_or(std::vector<IndexedWheel>());
   Strings paths;
   std::set<Path> seen;
   IndexUpdate update;
@@ -233,7 +269,8 @@ update_index(const Catalog& catalog,
       update.left_out.emplace_back(path, wheel.error().message);
     }
   }
-  TRY_ASSIGN(update.cards, write_index_pages(catalog, folder, address, update.wheels));
+  link_elsewhere(addresses.wheels, known, update);
+  TRY_ASSIGN(update.cards, write_index_pages(catalog, folder, addresses.pages, update.wheels));
   TRY(write_file(folder / k_index_list_name, format_index_list(update.wheels)));
   return update;
 }
@@ -280,7 +317,7 @@ with_index(Catalog catalog, const std::string& location, const std::vector<Index
       const auto wanted = paired.find(normal_name(other.name.package));
       if (wanted != paired.end() && Version::parse_prefix(other.name.version) == wanted->second
           && goes_with(other, wheel)) {
-        binary.files[wanted->first] = {other.path, other.sha256};
+        binary.files[wanted->first] = {other.location(), other.sha256};
       }
     }
     catalog.binaries.push_back(std::move(binary));

@@ -14,6 +14,7 @@ constexpr const char* k_index_list_name = "oldflame-index.json";
 struct IndexedWheel
 {
   std::string path; // inside the folder, with forward slashes
+  std::string url;  // where it is to be had, if not there
   WheelName name;
   uint64_t size = 0;
   uint64_t modified = 0;
@@ -31,6 +32,9 @@ struct IndexedWheel
 
   bool is_pytorch() const;
 
+  // Its address, or else its path.
+  const std::string& location() const;
+
   // False if a browser or a person has renamed it, so that no installer would take it.
   bool has_proper_name() const;
 
@@ -45,11 +49,17 @@ struct IndexUpdate
   std::vector<Arch> cards;                                   // that have a folder
 };
 
-// Writes the pages and the list for the wheels in `folder` and its subfolders. `address` is where
-// the folder will be served, if that is known.
+struct IndexAddresses
+{
+  std::string pages;  // where the folder will be served, if that is known
+  std::string wheels; // where its wheels will be, by their names alone, if not in it
+};
+
+// Writes the pages and the list for the wheels in `folder` and its subfolders. With an address for
+// the wheels, those that were listed at other addresses stay listed, though their files are gone.
 Result<IndexUpdate> update_index(const Catalog& catalog,
                                  const Path& folder,
-                                 const std::string& address,
+                                 const IndexAddresses& addresses,
                                  Progress& progress);
 
 // The wheels of the index at a URL or in a folder.

@@ -1,5 +1,7 @@
 #include "index/index_list.hpp"
 
+#include "base/url.hpp"
+
 namespace oldflame {
 namespace {
 
@@ -19,6 +21,11 @@ wheel_from_json(const Json& row)
     malformed("'{}' is not the name of a wheel inside it", wheel.path);
   }
   wheel.name = name.value_or(WheelName()); // 0.1.0 listed names that pip does not take
+  wheel.url = optional_field<std::string>(row, "url").value_or("");
+  if (!wheel.url.empty()
+      && (!is_web_address(wheel.url) || url_file_name(wheel.url) != base_name(wheel.path))) {
+    malformed("'{}' is not an address of {}", without_passwords(wheel.url), wheel.path);
+  }
   wheel.size = row.at("size");
   wheel.modified = parse_number(row.at("modified").get<std::string>()).value_or(0);
   wheel.sha256 = row.at("sha256");
@@ -67,6 +74,7 @@ format_index_list(const std::vector<IndexedWheel>& wheels)
                       {"zstd", entry.compression == Compression::zstd}});
     }
     rows.push_back({{"path", wheel.path},
+                    {"url", or_null(wheel.url)},
                     {"size", wheel.size},
                     {"modified", std::to_string(wheel.modified)},
                     {"sha256", wheel.sha256},

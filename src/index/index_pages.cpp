@@ -42,6 +42,13 @@ file_link(const IndexedWheel& wheel)
   if (!wheel.requires_python.empty()) {
     python = fmt::format(" data-requires-python=\"{}\"", escaped(wheel.requires_python));
   }
+  if (!wheel.url.empty()) { // its metadata would have to lie beside it
+    return fmt::format("<a href=\"{}#sha256={}\"{}>{}</a><br>\n",
+                       escaped(wheel.url),
+                       wheel.sha256,
+                       python,
+                       escaped(base_name(wheel.path)));
+  }
   // PEP 714 renamed PEP 658's attribute, and older installers know only the first name.
   return fmt::format("<a href=\"../../{0}#sha256={1}\" data-core-metadata=\"sha256={2}\" "
                      "data-dist-info-metadata=\"sha256={2}\"{3}>{4}</a><br>\n",
@@ -150,7 +157,7 @@ card_section(const Catalog& catalog,
   for (const IndexedWheel& wheel : wheels) {
     if (!wheel.code.empty() && wheel.serves(card)) {
       html += fmt::format("<article>\n<h3><a href=\"{}\">{}</a></h3>\n<p>{}</p>\n{}</article>\n",
-                          encode_url_path(wheel.path),
+                          wheel.url.empty() ? encode_url_path(wheel.path) : escaped(wheel.url),
                           escaped(base_name(wheel.path)),
                           escaped(facts_of(catalog, wheel)),
                           install_commands(wheel, card, address));

@@ -88,7 +88,10 @@ make_request(const Catalog& catalog,
   for (const std::string& list : companions) {
     for (const auto name : tokens(list, ", ")) {
       if (!has(known, to_lower(name))) {
-        return bad_input("--with takes {}, not '{}'", join_prose(known, "and"), name);
+        return bad_input("--with takes {0}, not '{1}'. Any other package is named by itself: "
+                         "`oldflame install {1}`",
+                         join_prose(known, "and"),
+                         name);
       }
       add_once(request.companions, to_lower(name));
     }

@@ -91,12 +91,19 @@ describe_route(const Catalog& catalog,
     provenance.evidence = Evidence::reported;
   }
   const Recipe recipe = make_recipe(catalog, machine, request, candidate);
+  Reasons caveats = caveats_of(catalog, machine, candidate);
+  if (compiles(candidate.kind)) {
+    caveats.push_back(
+      {"hosted-build",
+       "GitHub's computers can compile it instead, with nothing installed here: "
+       "run the workflow \"wheels\" in your own fork of oldflame (docs/build.md)."});
+  }
   return {.candidate = candidate,
           .recipe = recipe,
           .evidence = provenance.evidence,
           .source = provenance.source,
           .summary = summary_of(candidate),
-          .caveats = caveats_of(catalog, machine, candidate),
+          .caveats = caveats,
           .steps = recipe.steps(),
           .command = command_for(machine, request, candidate)};
 }

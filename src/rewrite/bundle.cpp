@@ -1,5 +1,6 @@
 #include "rewrite/bundle.hpp"
 
+#include "base/embedded.hpp"
 #include "binary/run_path.hpp"
 #include "inspect/manifest.hpp"
 #include "rewrite/licences.hpp"
@@ -74,9 +75,70 @@ private:
         }
       });
     }
-    m_result.dependencies = find_dependencies(m_catalog, or_throw(load_bundle_rules()), query);
+    const BundleRules rules = or_throw(load_bundle_rules());
+    m_result.dependencies = find_dependencies(m_catalog, rules, query);
+    if (m_request.nvidia_packages) {
+      leave_to_packages(rules);
+    }
     for (const FoundLibrary& library : m_result.dependencies.found) {
       m_result.licences[library.path] = find_licence(library.source);
+    }
+  }
+
+  void
+  leave_to_packages(const BundleRules& rules)
+  {
+    const Json manifest = manifest_so_far();
+    const Toolkit* toolkit = toolkit_of(m_catalog, m_wheel_contents, manifest);
+    const Json cudnn = manifest.value("/build/cudnn"_json_pointer, Json());
+    const auto is_in_package = [&](std::string_view path) {
+      const NvidiaPackage* package =
+        toolkit == nullptr
+          ? nullptr
+          : rules.package_with(base_name(path),
+                               m_wheel_contents.os().value_or(host_os()),
+                               toolkit->series,
+                               Version::parse(cudnn.is_string() ? cudnn.get<std::string>() : ""));
+      if (package != nullptr) {
+        add_once(m_result.requirements, package->requirement);
+        add_once(m_package_folders, fmt::format("nvidia/{}/lib/", package->folder));
+      }
+      return package != nullptr;
+    };
+    Dependencies& needs = m_result.dependencies;
+    std::erase_if(needs.found, [&](const FoundLibrary& each) { return is_in_package(each.path); });
+    std::erase_if(needs.missing,
+                  [&](const MissingLibrary& each) { return is_in_package(each.name); });
+    std::erase_if(needs.added.library_set.libraries,
+                  [&](const Library& each) { return is_in_package(each.path); });
+  }
+
+  // Has pip bring them, and on Windows has PyTorch look in them. Elsewhere the run paths do that.
+  void
+  require_packages(WheelChanges& changes)
+  {
+    const std::string name = dist_info_of(m_wheel) + "METADATA";
+    const ZipMember* member = m_wheel.find(name);
+    std::string metadata = member != nullptr ? m_wheel.read_text(*member) : "";
+    const size_t second_line = metadata.find('\n') + 1;
+    for (const std::string& requirement : m_result.requirements) {
+      if (!contains(metadata, "Requires-Dist: " + requirement)) {
+        metadata.insert(second_line, fmt::format("Requires-Dist: {}\n", requirement));
+      }
+    }
+    changes.texts[name] = metadata;
+    const ZipMember* start = m_wheel.find("torch/__init__.py");
+    if (start == nullptr || m_wheel_contents.os() != Os::windows) {
+      return;
+    }
+    std::string source = m_wheel.read_text(*start);
+    const size_t loading = source.find("\nif sys.platform ==");
+    if (loading == std::string::npos) {
+      malformed("its torch/__init__.py has no place at which to add NVIDIA's folders");
+    }
+    const std::string_view finder = embedded_file("src/rewrite/nvidia_folders.py");
+    if (!contains(source, finder)) {
+      changes.texts[start->name] = source.insert(loading + 1, finder);
     }
   }
 
@@ -93,6 +155,9 @@ private:
           return library.path.starts_with(own);
         })) {
       add_once(paths, from_origin(file.path, own));
+    }
+    for (const std::string& folder : m_package_folders) {
+      add_once(paths, from_origin(file.path, folder));
     }
     for (const LinkedFile& other : m_wheel_contents.files) {
       if (has(file.linkage.needed, base_name(other.path))) {
@@ -119,9 +184,12 @@ private:
       // A RUNPATH is not inherited, so it is replaced even where its folders are right.
       const Strings paths = run_paths_for(file);
       if (m_request.copy_libraries && !file.linkage.is_windows
-          && (paths != file.linkage.run_paths || !found.empty())) {
+          && (paths != file.linkage.run_paths || !found.empty() || !m_package_folders.empty())) {
         changes.libraries.push_back({.name = file.path, .change = setting_run_paths(paths)});
       }
+    }
+    if (!m_result.requirements.empty()) {
+      require_packages(changes);
     }
     const Json manifest = add_licences(changes);
     m_wheel_contents.merge(m_result.dependencies.added);
@@ -130,9 +198,8 @@ private:
     rewrite_wheel(m_wheel, changes, m_result.output, m_progress);
   }
 
-  // Returns the manifest so far, which lists them.
   Json
-  add_licences(WheelChanges& changes)
+  manifest_so_far()
   {
     Json manifest = read_manifest(m_wheel);
     if (manifest.is_null()) {
@@ -141,6 +208,14 @@ private:
     if (!m_request.origin.is_null()) {
       manifest.update(m_request.origin);
     }
+    return manifest;
+  }
+
+  // Returns the manifest so far, which lists them.
+  Json
+  add_licences(WheelChanges& changes)
+  {
+    Json manifest = manifest_so_far();
     manifest["bundled"] = manifest.value("bundled", Json::array());
     std::map<Path, std::string> added;
     for (const auto& [library, licence] : m_result.licences) {
@@ -161,6 +236,7 @@ private:
   Progress& m_progress;
   ZipArchive m_wheel;
   WheelContents m_wheel_contents;
+  Strings m_package_folders; // beside the wheel's own, with their slash
   Bundled m_result;
 };
 

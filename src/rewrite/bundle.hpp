@@ -15,12 +15,14 @@ struct BundleRequest
     {}; // wheels or folders that are imported first, whose libraries need no second copy
   Json origin = {}; // to add to the manifest
   bool copy_libraries = true;
+  bool nvidia_packages = false; // require those that have a library, instead of copying it
 };
 
 struct Bundled
 {
   Path output; // empty if nothing was written
   Dependencies dependencies;
+  Strings requirements;                 // NVIDIA's packages, whose libraries are not among those
   std::map<std::string, Path> licences; // by the library's path; empty where none was found
 };
 
