@@ -252,7 +252,8 @@ struct LibraryKind
   Strings files;
   std::string layer;
   Role role = Role::other;
-  std::string without; // what to do, or what is lost, when it has no code for the card
+  std::string without;             // what to do, or what is lost, when it has no code for the card
+  bool is_for_newer_cards = false; // PyTorch does not call it on a card that it has no code for
 };
 
 struct Trap

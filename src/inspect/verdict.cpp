@@ -267,23 +267,34 @@ judge(const LibrarySet& library_set,
                 torch_cuda ? in_tenths(*torch_cuda) : pytorch_cuda_in(library_set),
                 result.libraries);
   std::vector<Verdict> all;
-  std::vector<Verdict> own; // of PyTorch's kernels
+  std::vector<Verdict> own;    // of PyTorch's kernels
+  std::vector<Verdict> others; // of other projects' kernels
   for (size_t index = 0; index < result.libraries.size(); ++index) {
-    const LibraryVerdict& judged = result.libraries[index];
+    LibraryVerdict& judged = result.libraries[index];
+    const LibraryKind& kind = *library_set.libraries[index].kind;
+    if (kind.is_for_newer_cards && library_set.has_pytorch && judged.verdict == Verdict::no) {
+      judged.is_used = false;
+    }
     if (judged.verdict == Verdict::no_device_code || !judged.is_used) {
       continue;
     }
     all.push_back(judged.verdict);
-    if (library_set.libraries[index].kind->role == Role::pytorch) {
+    if (kind.role == Role::pytorch) {
       own.push_back(judged.verdict);
+    } else if (kind.role == Role::other && kind.layer.empty()) {
+      others.push_back(judged.verdict);
     }
   }
+  // NVIDIA's libraries are of no use if nothing that calls them has code.
+  const bool has_no_caller = !library_set.has_pytorch && own.empty() && !others.empty()
+                             && std::ranges::min(others) == Verdict::no;
   add_reasons(library_set, has(own, Verdict::no), result);
 
   if (all.empty() || (library_set.has_pytorch && own.empty())) {
     result.reasons = {library_set.has_pytorch ? "This PyTorch was built for the CPU only."
                                               : "There is no CUDA device code here."};
-  } else if (has(own, Verdict::no) || *std::ranges::min_element(all) == Verdict::no) {
+  } else if (has(own, Verdict::no) || has_no_caller
+             || *std::ranges::min_element(all) == Verdict::no) {
     result.verdict = Verdict::no;
   } else if (!result.failing_layers.empty()) {
     result.verdict = Verdict::partial;

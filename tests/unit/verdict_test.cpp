@@ -89,6 +89,21 @@ TEST(Verdicts, WhatLoweringCouldNotReachIsALayerOfItsOwn)
   EXPECT_EQ(judge(lowered, {{Arch{50}, k_any_driver}}).verdict, Verdict::no);
 }
 
+TEST(Verdicts, ALibraryCountsOnlyIfSomethingWouldCallIt)
+{
+  const auto on_maxwell = [](std::string_view rows, bool has_pytorch) {
+    LibrarySet library_set = measured_libraries(lines(rows));
+    library_set.has_pytorch = has_pytorch;
+    return judge(library_set, {{Arch{52}, k_any_driver}}).verdict;
+  };
+  EXPECT_EQ(
+    on_maxwell("libtorch_cuda.so\n9 12.6 0 - sm_50\nlibcusparseLt.so.0\n9 12.6 0 - sm_80", true),
+    Verdict::runs);
+  EXPECT_EQ(
+    on_maxwell("libctranslate2.so\n9 12.6 0 - sm_60\nlibcublas.so.12\n9 12.6 0 - sm_50", false),
+    Verdict::no);
+}
+
 TEST(Verdicts, FitEveryMeasuredPackage)
 {
   for (const char* package : k_measured_packages) {
