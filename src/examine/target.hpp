@@ -22,13 +22,4 @@ std::optional<Target> target_at(const Located& located, const Described& describ
 // Fails unless oldflame may and can install there. The system's own Python needs `allows_system`.
 Result<> require_installable(const Target& target, const Described& described, bool allows_system);
 
-inline Result<Interpreter>
-choose_environment(const std::optional<Path>& venv, const Described& described)
-{
-  return locate_python({.named = venv,
-                        .last_resort = Whereabouts::LastResort::search,
-                        .command = {"oldflame", "verify", "--venv"}},
-                       described);
-}
-
 } // namespace oldflame
