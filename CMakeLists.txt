@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.22)
-project(oldflame VERSION 0.2.0 LANGUAGES CXX)
+project(oldflame VERSION 0.3.0 LANGUAGES CXX)
 
 option(OLDFLAME_TESTS "Build the tests" OFF)
 option(OLDFLAME_FUZZ "Build the libFuzzer targets, and all else under ASan and UBSan" OFF)
