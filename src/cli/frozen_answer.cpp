@@ -150,7 +150,8 @@ answer_frozen(const Invocation& invocation, const Described& described, const Lo
   TRY_ASSIGN(const Request request, read_request(invocation));
   TRY_ASSIGN(const Situation situation, examine(catalog, described, located));
   TRY_ASSIGN(const Problems before, diagnose(catalog, situation));
-  Answer answer = {.json = {{"machine", machine_to_json(catalog, situation.machine)},
+  Answer answer = {.text = "",
+                   .json = {{"machine", machine_to_json(catalog, situation.machine)},
                             {"frozen", to_text(home)},
                             {"installed", false},
                             {"changed", false},

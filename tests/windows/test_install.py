@@ -99,7 +99,17 @@ def test_fix_of_a_portable_application(oldflame, install, portable):
     assert answer["python"] == windows_path(portable / "python_embeded/python.exe")
     assert "update_comfyui.bat" in answer["launcher_note"]
     assert oldflame.json("inspect", windows_path(portable), *GTX_780)["verdict"] == "runs"
-    assert "ComfyUI%20portable" in (portable / "python_embeded/pip.ini").read_text()
+    assert (portable / "python_embeded/Lib/site-packages/oldflame-pip.pth").exists()
     oldflame.json("fix", windows_path(portable), "--undo")
     assert contents_of(portable / "python_embeded/Lib/site-packages") == before
-    assert not (portable / "python_embeded/pip.ini").exists()
+
+
+def test_forges_shared_venv_in_the_consoles_code_page(oldflame, python, tmp_path):
+    shutil.copytree(python, tmp_path / "Zoë/venv", copy_function=os.link)
+    (tmp_path / "forge/modules_forge").mkdir(parents=True)
+    for name in ("launch.py", "webui.py"):
+        (tmp_path / "forge" / name).touch()
+    settings = f"set A1111_HOME={windows_path(tmp_path)}\\Zoë\r\nset VENV_DIR=%A1111_HOME%/venv\r\n"
+    (tmp_path / "forge/webui-user.bat").write_bytes(settings.encode("cp437"))
+    said = oldflame("doctor", "--venv", "forge", *GTX_780).out
+    assert windows_path(tmp_path / "Zoë/venv") in said
