@@ -7,7 +7,7 @@ import subprocess
 import pytest
 from support.environments import environment, pytorch
 from support.installing import SITE
-from support.packages import contents_of
+from support.packages import contents_of, torch_wheel
 from support.program import GTX_780
 
 pytestmark = pytest.mark.linux_only
@@ -100,3 +100,27 @@ def test_a_program_that_still_runs_is_named_first(oldflame, tmp_path, started_as
     assert f"Still running from here: main.py (process {program.pid})." in said
     assert "secret" not in said
     assert "running" not in oldflame("retarget", "env").err
+
+
+def test_fix_sets_the_flag_that_a_log_calls_for_and_undoes_it(oldflame, install, tmp_path):
+    lay_out(tmp_path / "portable/ComfyUI", "main.py", "comfy/sd.py")
+    version = {"torch/version.py": b"__version__ = '2.0.1'\n"}
+    serving = torch_wheel(tmp_path, targets=("sm_35",), extra=version)
+    environment(tmp_path / "portable/python_embeded", serving)
+    script = tmp_path / "portable/run_nvidia_gpu.bat"
+    start = b".\\python_embeded\\python.exe -s ComfyUI\\main.py"
+    script.write_bytes(start + b" --windows-standalone-build\r\npause\r\n")
+    before = contents_of(tmp_path / "portable")
+    (tmp_path / "log.txt").write_text(
+        "Device: cuda:0 NVIDIA GeForce GTX 780 : cudaMallocAsync\n"
+        "!!! Exception during processing !!! CUDA error: operation not supported\n"
+        "RuntimeError: CUDA error: operation not supported\n"
+    )
+    options = ["portable", *GTX_780, "--log", "log.txt"]
+    proposal = " ".join(oldflame("fix", *options, "--dry-run").out.split())
+    assert "Add --disable-cuda-malloc to line 1 of" in proposal
+    install(*options, command="fix")
+    added = b" --disable-cuda-malloc --windows-standalone-build\r\npause\r\n"
+    assert script.read_bytes() == start + added
+    oldflame.json("fix", "portable", "--undo", "--yes")
+    assert contents_of(tmp_path / "portable") == before
