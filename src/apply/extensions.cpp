@@ -1,14 +1,15 @@
 #include "apply/extensions.hpp"
 
-#include "base/json.hpp"
 #include "base/parallel.hpp"
 #include "base/pattern.hpp"
+#include "base/quoting.hpp"
 #include "base/url.hpp"
 #include "binary/linkage.hpp"
 #include "catalog/bundling.hpp"
 #include "catalog/cuda_packages.hpp"
 #include "compile/fetch.hpp"
 #include "inspect/library_files.hpp"
+#include "installer/origins.hpp"
 
 namespace oldflame {
 namespace {
@@ -33,33 +34,13 @@ libraries_on_pytorch(const InstalledPackage& package, const BundleRules& rules)
   return files;
 }
 
-// Where it was installed from, as pip takes that, by PEP 610's record. Empty for an index.
-std::string
-origin_of(const InstalledPackage& package)
-{
-  const auto record = read_file(package.metadata.parent_path() / "direct_url.json");
-  const auto read = [&](const Json& json) {
-    std::string url = json.at("url");
-    if (json.contains("vcs_info")) {
-      url = fmt::format("{}+{}@{}",
-                        json["vcs_info"].at("vcs").get<std::string>(),
-                        url,
-                        json["vcs_info"].at("commit_id").get<std::string>());
-    }
-    if (json.contains("subdirectory")) {
-      url += "#subdirectory=" + json["subdirectory"].get<std::string>();
-    }
-    return json.value("dir_info", Json::object()).value("editable", false) ? "-e " + url : url;
-  };
-  return read_json(record.value_or(""), read).value_or("");
-}
-
 // The requirement whose build failed. uv's error names it, and pip's output only before the error.
 std::string
 culprit_of(const Error& error)
 {
   static const Pattern k_named("Failed to (?:download and )?build `([^`]+)`");
-  static const Pattern k_last(R"((?s).*\n(?:Collecting|Processing) (.+?)(?: \(from |\r?\n))");
+  static const Pattern k_last(
+    R"((?s).*\n(?:Collecting|Processing|Obtaining) (.+?)(?: \(from |\r?\n))");
   constexpr size_t k_tail = 100'000;
   std::string named(k_named.group(error.message));
   if (!named.empty()) {
@@ -70,11 +51,21 @@ culprit_of(const Error& error)
     k_last.group(std::string_view(log).substr(log.size() - std::min(log.size(), k_tail))));
 }
 
-std::string
-address_in(const std::string& line)
+Path
+folder_of(const Listed& listed)
 {
-  const auto requirement = Requirement::parse(line);
-  return requirement ? requirement->url : line;
+  return path_of_file_url(listed.url).value_or(to_path(listed.url));
+}
+
+Result<>
+compile_in_place(const Listed& editable)
+{
+  return refusal(
+    "{} is editable and has code that is compiled against PyTorch. Once PyTorch is installed, "
+    "run:\n    {}",
+    editable.key(),
+    shell_command(host_os(),
+                  {"oldflame", "build", "--develop", "--extension", to_text(folder_of(editable))}));
 }
 
 std::string
@@ -149,13 +140,12 @@ Extensions::consider_name(const std::string& name, const std::string& version, b
 Result<>
 Extensions::consider_address(const std::string& line, bool is_certain)
 {
-  const auto requirement = Requirement::parse(line);
-  const std::string address = address_in(line);
-  const auto folder = path_of_file_url(address.substr(0, address.find('[')));
-  ExtensionSource source = {.name = requirement ? requirement->name : "", .address = address};
-  if (folder && is_folder(*folder)) {
-    source = read_extension_source(*folder);
-    is_certain |= source.needs_torch && !source_files(*folder, {".cu"}).empty();
+  const Listed listed = Listed::parse(line);
+  const Path folder = folder_of(listed);
+  ExtensionSource source = {.name = listed.name, .address = listed.url};
+  if (is_folder(folder)) {
+    source = read_extension_source(folder);
+    is_certain |= source.needs_torch && !source_files(folder, {".cu"}).empty();
   }
   if (!is_certain && m_maker->rules().find(source.name, source.version) == nullptr) {
     return {};
@@ -172,20 +162,16 @@ Extensions::consider_lines()
 {
   std::vector<ExtensionWish> wishes;
   for (const std::string& line : m_lines) {
-    const auto requirement = Requirement::parse(line);
-    const std::string address = address_in(line);
-    if (line.starts_with('-') || WheelName::parse(url_file_name(address))
-        || (requirement
-            && (requirement->applies(m_python.markers) == false
-                || is_settled(requirement->name)))) {
+    const Listed listed = Listed::parse(line);
+    if (listed.is_editable || WheelName::parse(url_file_name(listed.url))
+        || listed.applies(m_python.markers) == false || is_settled(listed.key())) {
       continue;
     }
-    const InstalledPackage* present =
-      requirement ? find_package(m_plan.installed, requirement->name) : nullptr;
-    if (!address.empty()) {
+    const InstalledPackage* present = find_package(m_plan.installed, listed.name);
+    if (!listed.url.empty()) {
       TRY(consider_address(line, false));
-    } else if (requirement && (present == nullptr || !requirement->allows(present->version))) {
-      wishes.push_back(wish_for(requirement->name));
+    } else if (present == nullptr || !listed.allows(present->version)) {
+      wishes.push_back(wish_for(listed.name));
     }
   }
   std::vector<char> may_be(wishes.size());
@@ -223,21 +209,16 @@ Extensions::consider_installed(const InstalledPackage& package, const Paths& lib
       return {};
     }
   }
-  const std::string origin = origin_of(package);
+  const auto origin = installed_from(package);
   Result<> taken;
-  if (origin.starts_with("-e ")) {
-    taken = refusal("It is editable, so compile it where it lies:\n    oldflame build --develop "
-                    "--extension {}",
-                    path_of_file_url(origin.substr(3)).value_or(Path("FOLDER")));
-  } else if (origin.empty() || WheelName::parse(url_file_name(origin))) {
-    // A wheel of the user's own is not exchanged for a stranger's package of the same name.
-    if (origin.empty() || m_maker->rules().find(package.name) != nullptr) {
-      taken = consider_name(package.name, release_of(package), true).map([](bool) {});
-    } else {
-      taken = refusal("It came from a wheel, and its source is not known.");
-    }
-  } else {
-    taken = consider_address(package.name + " @ " + origin, true);
+  if (origin && origin->is_editable) {
+    taken = compile_in_place(*origin);
+  } else if (origin && !WheelName::parse(url_file_name(origin->url))) {
+    taken = consider_address(origin->line(), true);
+  } else if (!origin || m_maker->rules().find(package.name) != nullptr) {
+    taken = consider_name(package.name, release_of(package), true).map([](bool) {});
+  } else { // it is not exchanged for a stranger's package of the same name
+    taken = refusal("It came from a wheel, and its source is not known.");
   }
   if (taken) {
     m_extensions.back().is_optional = !is_named || m_plan.asked.is_repair;
@@ -251,32 +232,24 @@ Extensions::consider_installed(const InstalledPackage& package, const Paths& lib
 Result<bool>
 Extensions::consider_culprit(const Error& error)
 {
-  const std::string culprit = culprit_of(error);
-  const auto requirement = Requirement::parse(culprit);
+  const Listed culprit = Listed::parse(culprit_of(error));
   const bool lacks_torch = contains(error.message, "No module named 'torch'");
-  const std::string address = address_in(culprit);
-  if (requirement && address.empty()) {
-    const bool is_exact = requirement->specifier.starts_with("==");
-    return !is_settled(requirement->name) ? consider_name(
-             requirement->name, is_exact ? requirement->specifier.substr(2) : "", lacks_torch)
-                                          : false;
+  if (culprit.url.empty()) {
+    if (culprit.name.empty() || is_settled(culprit.name)) {
+      return false;
+    }
+    const bool is_exact = culprit.specifier.starts_with("==");
+    return consider_name(culprit.name, is_exact ? culprit.specifier.substr(2) : "", lacks_torch);
   }
   for (const std::string& line : m_lines) {
+    const Listed listed = Listed::parse(line);
     const bool is_taken = std::ranges::any_of(
       m_extensions, [&](const Extension& extension) { return extension.package.line == line; });
-    const std::string own = without_passwords(address_in(line));
-    if (!lacks_torch || is_taken || own.empty() || address.empty()
-        || !(contains(own, address) || contains(address, own))) {
-      continue;
+    if (lacks_torch && !is_taken && !listed.url.empty()
+        && requirement_behind(culprit.name, culprit.url, {listed}) != nullptr) {
+      TRY(listed.is_editable ? compile_in_place(listed) : consider_address(line, true));
+      return true;
     }
-    if (line.starts_with("-e ")) {
-      return refusal(
-        "{0} is editable, and is compiled against PyTorch. Install PyTorch without it, "
-        "then run:\n    oldflame build --develop --extension {0}",
-        path_of_file_url(line.substr(3)).value_or(Path(own.substr(3))));
-    }
-    TRY(consider_address(line, true));
-    return true;
   }
   return false;
 }

@@ -6,7 +6,7 @@
 #include "cli/shared_options.hpp"
 #include "cli/terminal.hpp"
 #include "compile/variables.hpp"
-#include "examine/target.hpp"
+#include "examine/locate.hpp"
 #include "machine/machine_file.hpp"
 
 namespace oldflame {
@@ -109,9 +109,12 @@ environment_for_extensions(const Request& asked,
       || !asked.companions.empty() || described.machine.os != host_os()) {
     return std::nullopt;
   }
-  const auto python = choose_environment(std::nullopt, described);
+  const auto python = locate_python(
+    {.last_resort = Whereabouts::LastResort::path, .command = {"oldflame", "build", "--python"}},
+    described);
   const auto release = python ? installed_release(*python) : std::nullopt;
-  if (!release || !asked.torch.allows(release->torch) || !asked.allows_cuda(release->cuda)) {
+  if (!release || !asked.torch.allows(release->torch) || !asked.allows_cuda(release->cuda)
+      || described.machine.python.value_or(python->version) != python->version) {
     return std::nullopt;
   }
   return *python;

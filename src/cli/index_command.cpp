@@ -35,9 +35,8 @@ run_index(const Invocation& invocation)
   const Path folder = absolute_path(invocation.path("DIR").value());
   TRY_ASSIGN(const std::string address, address_of(invocation, "--url", true));
   TRY_ASSIGN(const std::string wheel_address, address_of(invocation, "--wheel-url", false));
-  TRY_ASSIGN(
-    const IndexUpdate update,
-    update_index(invocation.catalog, folder, {address, wheel_address}, invocation.progress));
+  TRY_ASSIGN(const IndexUpdate update,
+             update_index(invocation.catalog, folder, address, invocation.progress, wheel_address));
 
   Answer answer = {update.left_out.empty() ? 0 : 1,
                    fmt::format("Indexed {} in {}, of which {} had to be read.\n",

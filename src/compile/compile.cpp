@@ -4,7 +4,7 @@
 #include "base/url.hpp"
 #include "compile/findings.hpp"
 #include "compile/watcher.hpp"
-#include "diagnose/explain.hpp"
+#include "explain/explain.hpp"
 
 namespace oldflame {
 namespace {

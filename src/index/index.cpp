@@ -229,8 +229,9 @@ IndexedWheel::serves(Arch card) const
 Result<IndexUpdate>
 update_index(const Catalog& catalog,
              const Path& folder,
-             const IndexAddresses& addresses,
-             Progress& progress)
+             const std::string& address,
+             Progress& progress,
+             const std::string& wheel_address)
 {
   if (!is_folder(folder)) {
     return bad_input("there is no folder at {}", folder);
@@ -238,7 +239,7 @@ update_index(const Catalog& catalog,
   TRY(require_own_front_page(folder));
   TRY_ASSIGN(const File lock, wait_for_lock(cache_directory() / "index.lock", progress));
   const auto listed = read_file(folder / k_index_list_name).and_then(parse_index_list);
-  if (!listed && !addresses.wheels.empty() && is_file(folder / k_index_list_name)) {
+  if (!listed && !wheel_address.empty() && is_file(folder / k_index_list_name)) {
     return with_context(to_text(folder / k_index_list_name), listed.error()); // it alone knows some
   }
   const auto known = listed.value_or(std::vector<IndexedWheel>());
@@ -269,8 +270,8 @@ update_index(const Catalog& catalog,
       update.left_out.emplace_back(path, wheel.error().message);
     }
   }
-  link_elsewhere(addresses.wheels, known, update);
-  TRY_ASSIGN(update.cards, write_index_pages(catalog, folder, addresses.pages, update.wheels));
+  link_elsewhere(wheel_address, known, update);
+  TRY_ASSIGN(update.cards, write_index_pages(catalog, folder, address, update.wheels));
   TRY(write_file(folder / k_index_list_name, format_index_list(update.wheels)));
   return update;
 }

@@ -49,18 +49,14 @@ struct IndexUpdate
   std::vector<Arch> cards;                                   // that have a folder
 };
 
-struct IndexAddresses
-{
-  std::string pages;  // where the folder will be served, if that is known
-  std::string wheels; // where its wheels will be, by their names alone, if not in it
-};
-
-// Writes the pages and the list for the wheels in `folder` and its subfolders. With an address for
-// the wheels, those that were listed at other addresses stay listed, though their files are gone.
+// Writes the pages and the list for the wheels in `folder` and its subfolders. `address` is where
+// the folder will be served, if that is known. With a `wheel_address` the wheels are linked there,
+// and those that were listed at other addresses stay listed, though their files are gone.
 Result<IndexUpdate> update_index(const Catalog& catalog,
                                  const Path& folder,
-                                 const IndexAddresses& addresses,
-                                 Progress& progress);
+                                 const std::string& address,
+                                 Progress& progress,
+                                 const std::string& wheel_address = "");
 
 // The wheels of the index at a URL or in a folder.
 Result<std::vector<IndexedWheel>> read_index(const std::string& location);

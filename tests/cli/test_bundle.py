@@ -200,3 +200,33 @@ def test_doctor_names_the_dll_behind_error_126(oldflame, for_windows, tmp_path, 
     finding = oldflame.json(*doctor, status=1)["findings"][0]
     assert finding["cause"] == "missing-library"
     assert "zlibwapi.dll, needed by cudnn_cnn_infer64_8.dll" in finding["summary"]
+
+
+@pytest.mark.linux_only
+def test_nvidias_packages_stand_for_their_libraries(oldflame, for_linux, tmp_path):
+    answer = oldflame.json("bundle", for_linux, "--nvidia-packages")
+    assert answer["requirements"] == ["nvidia-cublas-cu11==11.11.3.6"]
+    check_record(answer["output"])
+    site = tmp_path / "site"
+    zipfile.ZipFile(answer["output"]).extractall(site)
+    assert not list(site.rglob("libcublas*"))
+    metadata = next(site.glob("*-info/METADATA")).read_text()
+    assert "\nRequires-Dist: nvidia-cublas-cu11==11.11.3.6\n" in metadata
+    (site / "nvidia/cublas").mkdir(parents=True)
+    (tmp_path / "kit/lib64").rename(site / "nvidia/cublas/lib")
+    assert "site/torch/lib/../../nvidia/cublas/lib/libcublas" in output_of(
+        "ldd", site / "torch/lib/libtorch_cuda.so"
+    )
+
+
+def test_pytorch_for_windows_looks_in_nvidias_packages(oldflame, tmp_path):
+    blas = compile_library(tmp_path / "kit/cublas64_11.dll", "blas")
+    own = compile_library(tmp_path / "torch_cuda.dll", "own", {"blas": blas}, container("sm_35"))
+    start = b"import os, sys\nif sys.platform == 'win32':\n    pass\nprint(os.environ['PATH'])\n"
+    path = pytorch_wheel(tmp_path, own, WINDOWS, {"torch/__init__.py": start})
+    answer = oldflame.json("bundle", path.name, "--nvidia-packages")
+    assert (answer["requirements"], answer["missing"]) == (["nvidia-cublas-cu11==11.11.3.6"], [])
+    zipfile.ZipFile(tmp_path / "bundled" / path.name).extractall(tmp_path / "site")
+    (tmp_path / "site/nvidia/cublas/bin").mkdir(parents=True)
+    printed = output_of(sys.executable, "-c", "import torch", cwd=tmp_path / "site")
+    assert printed.startswith(str(tmp_path / "site/nvidia/cublas/bin"))

@@ -256,3 +256,21 @@ def test_front_page_in_a_browser(oldflame, served, tmp_path):
     page = output_of(*browser, "--dump-dom", f"{served.url}/?card=gtx1080ti")
     assert re.findall(r'<section data-cc="([\d.]+)">', page) == ["6.1"]
     assert f'<span class="here">{served.url}</span>/sm_61/' in page
+
+
+def test_wheels_that_lie_elsewhere(oldflame, served, tmp_path):
+    def listed(name, status=0):
+        options = ["--wheel-url", f"{served.url}/{name}/"]
+        wheels = oldflame.json("index", "site", *options, status=status)["wheels"]
+        return [entry["url"].removeprefix(served.url) for entry in wheels]
+
+    name = f"torch-1.13.1%2Bcu118-{TAG}.whl"
+    for card in ("kepler", "pas cal"):
+        shutil.copytree(served.folder / card, tmp_path / "site" / card)
+    assert len(listed("kepler", status=1)) == 2  # two have one name
+    shutil.rmtree(tmp_path / "site/kepler")
+    assert listed("pas%20cal")[:2] == [f"/pas%20cal/{name}", f"/kepler/{name}"]
+    page = (tmp_path / "site/sm_35/torch/index.html").read_text()
+    assert f'href="{served.url}/kepler/{name}#sha256=' in page
+    assert "metadata" not in page
+    assert oldflame("index", "site", "--wheel-url", "http://me:pw@127.0.0.1").status == 2

@@ -103,7 +103,7 @@ def test_version(oldflame):
         (["instal"], "'instal' is not a command. Did you mean install?"),
         (["help", "instal"], "Did you mean install?"),
         (["plan", "--gup", "3.5"], "plan has no option --gup. Did you mean --gpu?"),
-        (["plan", "--gpu", "GT", "710"], "'710' was not expected"),
+        (["plan", "--gpu", "GT", "710"], "A name with spaces in it needs quotes"),
         (["--gpu", "3.5", "plan"], "put plan first"),
         (["inspect"], "PATH is required"),
         (["plan", "--gpu", "3.5", "--torch", "1.9", "--torch", "2"], "--torch"),
