@@ -44,7 +44,9 @@ compare(const Catalog& catalog,
     const auto remedy = remedy_in(catalog, repair, problem);
     const bool is_applied = remedy && !std::holds_alternative<ByHand>(*remedy)
                             && (problem.is_certain || !before.plan.asked.is_unasked);
-    if (is_among(problem, before.from_log) && !is_applied) {
+    const auto* setting = remedy ? std::get_if<SetLaunch>(&*remedy) : nullptr;
+    const bool is_left_to_user = setting != nullptr && !has(repair->settings, *setting);
+    if (is_among(problem, before.from_log) && (!is_applied || is_left_to_user)) {
       left.push_back(problem);
     } else if (problem.outlook != Outlook::should_work || is_applied) {
       outcome.cured.push_back({problem.cause, problem.summary, "", remedy});

@@ -147,7 +147,7 @@ dry_run_answer(const Invocation& invocation, const Examination& found, Answer an
 Result<>
 recover(const Invocation& invocation, const Path& folder)
 {
-  if (!invocation.has_option("--dry-run") && is_interrupted(folder)) {
+  if (!invocation.has_option("--dry-run") && is_folder(folder) && is_interrupted(folder)) {
     TRY(LockedEnvironment::lock(folder, invocation.progress));
   }
   return {};
@@ -179,7 +179,7 @@ answer_undo(const Invocation& invocation,
 {
   // An environment whose making was cut off may have no Python to ask.
   Path folder = absolute_path(whereabouts.named.value_or("."));
-  if (!whereabouts.named || !is_interrupted(folder)) {
+  if (!whereabouts.named || !is_folder(folder) || !is_interrupted(folder)) {
     Whereabouts existing = whereabouts;
     existing.may_be_new = false;
     TRY_ASSIGN(const Located located, locate(existing, described));
@@ -270,7 +270,7 @@ repaired_answer(const Invocation& invocation,
                               .outlook = Outlook::partly,
                               .subject = broken.package});
   }
-  const Repair done = {.route = outcome.route};
+  const Repair done = {.route = outcome.route, .settings = installed.settings};
   const CuredAndLeft result = compare(catalog, before, &done, after);
   answer.json.update(cured_and_left_json(result));
   answer.text = installed_text(before.plan, outcome, result, invocation.has_option("--verbose"));
@@ -383,7 +383,8 @@ read_install_request(const Invocation& invocation)
                         .ptx_compiler = invocation.path("--ptx-compiler").value_or(Path()),
                         .extension_index = invocation.text("--extension-index"),
                         .is_unasked =
-                          invocation.has_option("--yes") && !invocation.has_option("--dry-run")};
+                          invocation.has_option("--yes") && !invocation.has_option("--dry-run"),
+                        .skips_sweep = invocation.has_option("--no-sweep")};
 }
 
 Result<>
