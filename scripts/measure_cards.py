@@ -141,7 +141,8 @@ def try_steps(subject: Subject, folder: Path, card: list[str]) -> dict[str, Row]
             stderr=subprocess.STDOUT,
             check=False,
         ).stdout
-        if ("\n@step " not in printed and "\n@end" not in printed) or "card: unanswered" in printed:
+        has_got_on = "\n@step " in printed or "\n@end" in printed
+        if not has_got_on or re.search("card: unanswered|\nTimeout", printed):
             raise RuntimeError(f"{subject.name} could not be measured:\n{printed}")
         for part in printed.split("\n@step ")[1:]:
             name, _, rest = part.partition("\n")
@@ -170,6 +171,8 @@ def measure(subject: Subject, machine: str, folder: Path, errors: list[Row]) -> 
     row |= {"card": card, "cc": CARDS[card], "driver": driver}
     refused = {name: step["error"] for name, step in steps.items() if step["error"]}
     for name, error in refused.items():
+        if free and "16" in name:
+            continue  # that would be refused with any amount
         text = re.sub(r"\x1b\[[\d;]*m", "", error).replace(str(folder), "/home/user/app/venv")
         text = text.replace(str(ROOT / "tests/card"), "/home/user/app")
         about = row | {"step": name} | ({"free": int(free[0])} if free else {}) | {"log": text}

@@ -5,10 +5,14 @@ of JSON with its traceback, if it has one, and the card's memory in use. No valu
 """
 
 import ctypes
+import faulthandler
 import json
+import os
 import sys
 import tempfile
 import traceback
+
+PATIENCE = 300  # seconds for a step
 
 
 def torch_steps():
@@ -72,9 +76,11 @@ def ctranslate2_steps():
 
     sound = numpy.ones((1, 80, 3000), numpy.float32)
     features = ctranslate2.StorageView.from_array(sound)
+    models = []
 
     def encode(compute_type):
-        ctranslate2.models.Whisper(folder, "cuda", compute_type=compute_type).encode(features)
+        models.append(ctranslate2.models.Whisper(folder, "cuda", compute_type=compute_type))
+        models[-1].encode(features, to_cpu=True)
 
     with tempfile.TemporaryDirectory() as folder:
         small_whisper(folder)
@@ -159,6 +165,7 @@ def main(package, *done):
             continue
         print("\n@step " + name, flush=True)
         error = ""
+        faulthandler.dump_traceback_later(PATIENCE, exit=True)
         try:
             step()
         except Exception:
@@ -167,6 +174,7 @@ def main(package, *done):
         if error and name == "kernels":
             break
     print("\n@end", flush=True)
+    os._exit(0)  # some packages wait for their kernels as they close
 
 
 main(*sys.argv[1:])

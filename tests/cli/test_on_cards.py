@@ -58,3 +58,30 @@ def test_doctor_says_of_bfloat16_what_the_libraries_did(oldflame, card, note):
     findings = oldflame("doctor", "--gpu", card, "--json").json["findings"]
     (summary,) = [found["summary"] for found in findings if "bfloat16" in found["summary"]]
     assert summary.startswith(note)
+
+
+def causes_of(error):
+    """By how the error was brought about, and not by its words."""
+    if "free" in error:
+        return ["gpu-out-of-memory"]
+    if error["step"] != "kernels":
+        precision = error["step"].split("-")[0]
+        causes = {"bfloat16": "bf16-unsupported", "float16": "fp16-unsupported"}
+        return [causes.get(precision, "quantization-needs-newer-gpu")]
+    if error["package"] == "ctranslate2":  # its traceback need not name it
+        return ["library-lacks-gpu-arch", "gpu-arch-not-in-wheel"]
+    if error["package"] != "torch":
+        return ["library-lacks-gpu-arch"]
+    if error["driver"] == "535" and error["cc"].startswith("3."):
+        return ["driver-too-new-for-gpu"]
+    is_too_old = (
+        int(error["cuda"].split(".")[0]) > {"418": 10, "470": 11, "535": 12}[error["driver"]]
+    )
+    return ["driver-too-old-for-wheel" if is_too_old else "gpu-arch-not-in-wheel"]
+
+
+@pytest.mark.linux_only
+@pytest.mark.parametrize("error", ERRORS, ids=title)
+def test_explain_finds_the_cause_of_each_real_error(oldflame, error):
+    answer = oldflame("explain", "-", *machine(error), "--json", typed=error["log"]).json
+    assert answer["findings"][0]["cause"] in causes_of(error)
