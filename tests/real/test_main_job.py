@@ -1,4 +1,4 @@
-"""The README's command, on the official PyTorch 2.0.1, judged by NVIDIA's own tools."""
+"""The README's jobs, on the official PyTorch 2.0.1, judged by NVIDIA's own tools and driver."""
 
 import json
 import os
@@ -7,8 +7,10 @@ import zipfile
 from collections import Counter
 
 import pytest
+from support.card import plug_in_card
+from support.card_application import make_application, start_program
 from support.packages import check_record, cuda_tool
-from support.program import GTX_780, ROOT, output_of
+from support.program import GTX_780, ROOT, Program, output_of
 from support.pytorch import assert_every_gpu_check_runs_on_the_cpu
 from support.real_applications import EXPECTED, do_real_work
 
@@ -103,3 +105,20 @@ def test_checks_suit_this_pytorch(installed):
 def test_transformers_transcribes(installed, tmp_path):
     assert "transformers" in [held["package"] for held in installed["held_back"]]
     assert EXPECTED["transformers"] in do_real_work(installed["python"], "transformers", tmp_path)
+
+
+def test_fix_on_a_mock_gtx_780_with_no_card_described(oldflame, mirror):
+    """The errors, the loading and the memory are the real driver's. The values are the CPU's."""
+    on_card = Program(oldflame.folder)
+    downloaded = [f"--find-links={path}" for path in oldflame.folder.glob("cache/wheels/*")]
+    python = make_application(on_card, "torch==2.0.1", "numpy<2", *downloaded)
+    error = start_program(python, "gtx780", 470).stderr
+    assert "CUDA error: no kernel image is available for execution on the device" in error
+
+    plug_in_card(on_card, "gtx780", values=True)
+    (oldflame.folder / "error.txt").write_text(error)
+    assert on_card.json("explain", "error.txt")["findings"][0]["cause"] == "gpu-arch-not-in-wheel"
+    answer = on_card.json("fix", "app", "--yes", "--no-sweep", *mirror)
+    assert (answer["route"]["kind"], answer["verify"]["status"]) == ("retarget", "passed")
+    assert start_program(python, "gtx780", 470, values=True).stdout == "as on the CPU\n"
+    on_card.close()
