@@ -192,7 +192,8 @@ read_libraries(Catalog& catalog, Row& file)
        row.text("layer"),
        static_cast<Role>(
          row.choice("role", {"pytorch", "arch-list", "essential", "optional", "other"})),
-       row.optional_text("without")});
+       row.optional_text("without"),
+       row.flag("for_newer_cards")});
   });
 }
 
