@@ -192,38 +192,4 @@ load_features(const DataFiles& files)
   });
 }
 
-std::optional<Version>
-ImportCheck::version_for(const Version& torch) const
-{
-  for (const auto& row : working) {
-    if (row.first.allows(torch)) {
-      return row.second;
-    }
-  }
-  return std::nullopt;
-}
-
-Result<std::vector<ImportCheck>>
-load_import_checks(const DataFiles& files)
-{
-  return catching([&] {
-    std::vector<ImportCheck> checks;
-    Row::read("import-checks.toml", files("import-checks.toml"), [&](Row& file) {
-      file.each("checks", [&](Row& row) {
-        row.provenance();
-        ImportCheck& check = checks.emplace_back(ImportCheck{.package = row.text("name"),
-                                                             .file = row.text("file"),
-                                                             .pattern = row.text("pattern"),
-                                                             .working = {}});
-        if (row.has_field("working")) {
-          row.each("working", [&](Row& pair) {
-            check.working.emplace_back(pair.spec("torch"), pair.version("version"));
-          });
-        }
-      });
-    });
-    return checks;
-  });
-}
-
 } // namespace oldflame

@@ -70,17 +70,4 @@ struct Feature
 
 Result<std::vector<Feature>> load_features(const DataFiles& files = current_data);
 
-// A package that refuses an old PyTorch when it is imported, which no requirement of it shows.
-struct ImportCheck
-{
-  std::string package;
-  std::string file;    // under site-packages
-  std::string pattern; // finds in that file the oldest PyTorch that it takes
-  std::vector<std::pair<VersionSpec, Version>> working; // for these PyTorches, a version that ran
-
-  std::optional<Version> version_for(const Version& torch) const;
-};
-
-Result<std::vector<ImportCheck>> load_import_checks(const DataFiles& files = current_data);
-
 } // namespace oldflame

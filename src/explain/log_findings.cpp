@@ -45,6 +45,9 @@ is_in_place(const Remedy& remedy, const Situation& situation)
   if (const auto* adapt = std::get_if<Adapt>(&remedy)) {
     return has(situation.switches, adapt->hook_switch);
   }
+  if (const auto* setting = std::get_if<SetLaunch>(&remedy)) {
+    return situation.launch.holds(setting->name, setting->value);
+  }
   const auto* change = std::get_if<ChangePackages>(&remedy);
   const auto& packages = situation.packages.visible;
   const auto is_met = [&](const std::string& line) {
@@ -252,29 +255,6 @@ log_findings(const Catalog& catalog,
              const Log& log)
 {
   return catching([&] { return RuleJudge(catalog, situation, diagnosis, log).findings(); });
-}
-
-Result<Problems>
-diagnose_with_log(const Catalog& catalog, const Situation& situation, const Log& log)
-{
-  TRY_ASSIGN(Problems problems, diagnose(catalog, situation));
-  TRY_ASSIGN(const auto findings, log_findings(catalog, situation, problems, log));
-  Problems shown;
-  for (const LogFinding& finding : findings) {
-    if (finding.doctors_cause.empty() && !finding.is_cured) {
-      shown.push_back(finding);
-      if (finding.remedies.empty()) {
-        shown.back().remedies = {ByHand{finding.fix, finding.command}};
-      }
-    }
-  }
-  if (!shown.empty()) {
-    std::erase_if(problems, [](const Problem& problem) {
-      return problem.cause == "pytorch-has-code" || problem.cause == "pytorch-not-needed";
-    });
-  }
-  append(shown, problems);
-  return shown;
 }
 
 } // namespace oldflame

@@ -24,9 +24,4 @@ Result<std::vector<LogFinding>> log_findings(const Catalog& catalog,
                                              const Problems& diagnosis,
                                              const Log& log);
 
-// For `fix --log`: what `diagnose` gives, led by the problems that the log shows. Those whose
-// remedy is in place are left out, as far as a situation tells: it shows no launcher's settings.
-Result<Problems>
-diagnose_with_log(const Catalog& catalog, const Situation& situation, const Log& log);
-
 } // namespace oldflame

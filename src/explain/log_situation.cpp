@@ -151,6 +151,11 @@ place_of(const Log& log,
   }
   auto located = locate(whereabouts, described);
   TRY(check_interrupt());
+  // A Python that does not start may be just what the log is about, but a guess between two is not.
+  if (!located
+      && find_applications(current_directory()).value_or(std::vector<Application>()).size() > 1) {
+    return located;
+  }
   if (!located) {
     notes.push_back("The environment here was passed over: " + located.error().message);
     return Located();
