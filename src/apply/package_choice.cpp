@@ -15,21 +15,6 @@ wheel_line(const std::string& package, const Path& wheel)
   return package + " @ " + file_url(wheel);
 }
 
-// pip fetches a file on the web itself where it alone has the proxy for that.
-Result<RequirementList>
-users_constraints(const InstallerSettings& settings)
-{
-  RequirementList list;
-  for (const std::string& place : settings.constraint_files()) {
-    if (is_web_address(place) && !(settings.value("proxy") + settings.value("cert")).empty()) {
-      list.constraints.push_back("-c " + place);
-    } else if (const auto read = list.add_file(user_path(place), true); !read) {
-      return with_context("your constraints for pip or uv", read.error());
-    }
-  }
-  return list;
-}
-
 // A repository that pip has cloned before may have the user's work in it, which pip would reset.
 std::string
 with_earlier_clone(const std::string& line, const Path& prefix)
@@ -45,14 +30,6 @@ with_earlier_clone(const std::string& line, const Path& prefix)
     "-e {}{}", file_url(absolute_path(clone / to_path(k_subdirectory.group(line)))), egg[2]);
 }
 
-bool
-is_named_in(const std::string& message, const std::string& package)
-{
-  return Pattern(
-           fmt::format(R"((?i)(?:^|[^\w-]){}(?:$|[^\w-]))", replace_all(package, "-", "[-_.]")))
-    .is_in(message);
-}
-
 } // namespace
 
 PackageChoice::PackageChoice(const Catalog& catalog,
@@ -65,17 +42,8 @@ PackageChoice::PackageChoice(const Catalog& catalog,
   : m_catalog(catalog), m_plan(plan), m_recipe(std::move(recipe)), m_limits(limits),
     m_python(python), m_installer(installer), m_wheels(std::move(wheels)),
     m_installed(packages_with_linked_metadata(python)),
-    m_packages(plan.asked.packages.narrowed_to(python.markers))
+    m_packages(plan.asked.packages.narrowed_to(python.markers)), m_holds(catalog, m_installed)
 {
-  for (const InstalledPackage& package : m_installed) {
-    const auto origin = installed_from(package);
-    if (origin && !goes_with_pytorch(catalog, package.name)
-        && !catalog.packages.is_library(package.name)) {
-      m_origins[package.name] = path_of_file_url(origin->url).has_value()
-                                  ? to_text(*path_of_file_url(origin->url))
-                                  : origin->url;
-    }
-  }
 }
 
 void
@@ -138,8 +106,14 @@ PackageChoice::hold_installed_pytorch(Wanted& asked) const
     }
   }
   TRY_ASSIGN(const Strings earlier, standing_constraints(m_python));
+  Strings overruled = m_removed;
+  for (const std::string& line : asked.requirements) {
+    if (const Listed listed = Listed::parse(line); !(listed.specifier + listed.url).empty()) {
+      overruled.push_back(listed.name);
+    }
+  }
   for (const std::string& line : earlier) {
-    if (const std::string held = without_reason(line); !is_to_change(Listed::parse(held).name)) {
+    if (const std::string held = without_reason(line); !has(overruled, Listed::parse(held).name)) {
       asked.constraints.push_back(held);
     }
   }
@@ -155,53 +129,9 @@ PackageChoice::is_to_change(const std::string& package) const
          });
 }
 
-// The user's constraints hold, but for those on the packages that the card decides.
-Result<>
-PackageChoice::add_users_constraints(Wanted& asked, const Strings& decided)
-{
-  const InstallerSettings& settings = m_installer.pip().settings();
-  TRY_ASSIGN(RequirementList users, users_constraints(settings));
-  for (const Requirement& pin : users.take(decided, m_python.markers)) {
-    if (m_recipe && !pin.allows(m_recipe->version_of(pin.name))) {
-      add_once(m_notes,
-               fmt::format("Your constraint {} was set aside. Take it out of {}, or pip will "
-                           "install nothing that needs {} here.",
-                           pin.text(),
-                           join_prose(settings.constraint_files(), "or"),
-                           pin.name));
-    }
-  }
-  m_constrained = RequirementList{.requirements = users.constraints}.names(m_python.markers);
-  append(asked.constraints, users.constraints);
-  append(asked.options, users.options);
-  asked.listed.hashes.merge(users.hashes);
-  return {};
-}
-
-// An index may have a stranger's package of the same name. One that is asked for by its place again
-// may come in any version, and a line with no name could be any of them.
-void
-PackageChoice::hold_own_packages(Wanted& asked) const
-{
-  Strings placed;
-  for (const std::string& line : asked.requirements) {
-    if (const Listed listed = Listed::parse(line); !listed.url.empty()) {
-      placed.push_back(listed.name);
-    }
-  }
-  for (const auto& [name, origin] : m_origins) {
-    const std::string& version = find_package(m_installed, name)->version;
-    if (!has(placed, "") && !has(placed, name) && !asked.stand_ins.contains(name)
-        && Version::parse_prefix(version) && !contains(version, "_")) {
-      asked.constraints.push_back(name + "==" + version);
-    }
-  }
-}
-
 Result<Wanted>
 PackageChoice::wanted(const std::map<std::string, Path>& wheels)
 {
-  m_notes.clear();
   Wanted asked = Wanted::of(m_packages);
   for (std::string& line : asked.requirements) {
     line = with_earlier_clone(line, m_python.prefix);
@@ -246,7 +176,9 @@ PackageChoice::wanted(const std::map<std::string, Path>& wheels)
       asked.constraints.push_back(wheel_line(name, wheel->second));
     }
   }
-  TRY(add_users_constraints(asked, decided));
+  TRY_ASSIGN(
+    m_notes,
+    m_holds.add_to(asked, m_installer.pip().settings(), m_python.markers, decided, m_recipe));
   if (m_recipe && !m_recipe->is_installed && m_packages.hashes.contains("torch")
       && (m_recipe->from<CondaSource>() != nullptr || m_recipe->from<BuildSource>() != nullptr)) {
     return refusal("your list gives hashes for torch, and this PyTorch would be none of those "
@@ -255,47 +187,19 @@ PackageChoice::wanted(const std::map<std::string, Path>& wheels)
   for (const std::string& name : decided) { // RouteWheels checks them, before any wheel is changed
     asked.listed.hashes.erase(name);
   }
-  hold_own_packages(asked);
   return asked;
 }
 
-std::string
-PackageChoice::why_it_stays(const std::string& package) const
-{
-  return fmt::format("{0} was installed from {1}, so it is never exchanged for a package of that "
-                     "name in an index. If that is what you want, uninstall {0} first.",
-                     package,
-                     m_origins.at(package));
-}
-
-// The installer's answer, with a conflict explained where what it names was not asked for aloud.
 Result<std::vector<ResolvedPackage>>
 PackageChoice::resolve(const Wanted& asked)
 {
   auto changes = m_installer.resolve(asked);
-  if (changes) {
-    for (const ResolvedPackage& package : *changes) {
-      if (package.url.empty() && m_origins.contains(package.name) && !asked.ignores_installed) {
-        return refusal(
-          "{} {} would be needed. {}", package.name, package.version, why_it_stays(package.name));
-      }
-    }
+  if (!changes && m_installer.last_fault() == InstallerFault::conflict) {
+    changes.error().message = m_holds.explained(changes.error().message);
   }
-  if (changes || m_installer.last_fault() != InstallerFault::conflict) {
-    return changes;
-  }
-  const std::string reason = changes.error().message;
-  for (const auto& [name, origin] : m_origins) {
-    if (is_named_in(reason, name)) {
-      changes.error().message += "\n    " + why_it_stays(name);
-    }
-  }
-  for (const std::string& name : m_constrained) {
-    if (is_named_in(reason, name)) {
-      changes.error().message +=
-        fmt::format("\n    Your own constraints, in {}, have a line about {}.",
-                    join_prose(m_installer.pip().settings().constraint_files(), "or"),
-                    name);
+  for (const ResolvedPackage& package : changes.value_or(std::vector<ResolvedPackage>())) {
+    if (package.url.empty() && !asked.ignores_installed) {
+      TRY(m_holds.allow_from_index(package.name, package.version));
     }
   }
   return changes;
@@ -344,8 +248,8 @@ PackageChoice::resolve_with_installed(Wanted asked)
     TRY_ASSIGN(const auto upset, upset_by(changes, m_limits.lines()));
     Strings complaints;
     for (const auto& [name, complaint] : upset) {
-      if (m_origins.contains(name)) {
-        TRY(leave_unmet(complaint, why_it_stays(name)));
+      if (m_holds.is_own(name)) {
+        TRY(leave_unmet(complaint, m_holds.why_it_stays(name)));
       } else if (!has(asked.requirements, name)) {
         asked.requirements.push_back(name);
         complaints.push_back(complaint);
@@ -398,6 +302,12 @@ PackageChoice::try_with_stand_ins(bool is_new_environment)
     asked.stand_ins["torch"] = m_recipe->version_of("torch");
     for (const auto& [name, version] : m_recipe->requirements.matching) {
       asked.stand_ins[name] = m_recipe->version_of(name);
+    }
+  }
+  for (std::string& line : asked.requirements) { // a stand-in has no extras, and pip would insist
+    if (const Listed listed = Listed::parse(line);
+        asked.stand_ins.contains(listed.name) && !listed.extras.empty()) {
+      line = listed.name + listed.specifier;
     }
   }
   asked.ignores_installed = is_new_environment;
@@ -489,6 +399,11 @@ PackageChoice::stage(const Paths& seeds, const Path& folder, uint64_t expected_b
     }
   } else if (asked.listed.hashes.empty()) {
     TRY(unpack(asked));
+    for (const InstalledPackage& package : staged.packages()) {
+      if (!installed_from(package)) {
+        TRY(m_holds.allow_from_index(package.name, package.version));
+      }
+    }
   } else {
     return failure("your list has hashes, and pip {} is too old to check them beside PyTorch's "
                    "packages. It takes pip 22.2, and so Python 3.7.",

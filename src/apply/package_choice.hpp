@@ -1,6 +1,7 @@
 #pragma once
 
 #include "apply/staged_packages.hpp"
+#include "apply/users_holds.hpp"
 #include "installer/installer.hpp"
 #include "repair/limits.hpp"
 
@@ -59,10 +60,7 @@ public:
 private:
   Result<> hold_installed_pytorch(Wanted& asked) const;
   bool is_to_change(const std::string& package) const;
-  Result<> add_users_constraints(Wanted& asked, const Strings& decided);
-  void hold_own_packages(Wanted& asked) const;
   Result<Wanted> wanted(const std::map<std::string, Path>& wheels);
-  std::string why_it_stays(const std::string& package) const;
   Result<std::vector<ResolvedPackage>> resolve(const Wanted& asked);
   Result<std::map<std::string, std::string>> upset_by(const std::vector<ResolvedPackage>& changes,
                                                       const Strings& constraints) const;
@@ -80,8 +78,7 @@ private:
   std::map<std::string, Path> m_wheels;
   std::vector<InstalledPackage> m_installed;
   RequirementList m_packages;
-  std::map<std::string, std::string> m_origins; // of the installed packages that no index gave
-  Strings m_constrained;                        // the packages in the user's own constraints
+  UsersHolds m_holds;
   Strings m_wanted;
   Strings m_removed;
   Strings m_reinstalled;

@@ -259,7 +259,7 @@ RouteWheels::fetch_one(const std::string& package,
   TRY_ASSIGN(const Path wheel, obtain(package, installer, cause, progress));
   if (m_hashes.contains(package)) {
     TRY_ASSIGN(const Digest digest, sha256_of_file(wheel));
-    cause.blame = Blame::requirement;
+    cause.blame = Blame::missing; // another build of this release may be that file
     TRY(check_hash(package, to_hex(digest)));
   }
   m_wheels[package] = wheel;

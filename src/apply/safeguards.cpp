@@ -64,10 +64,11 @@ public:
   Result<Strings>
   finish(Transaction& transaction) const
   {
-    if (!m_is_project_pinned) {
+    if (!m_is_project_pinned || !transaction.has_changes()) {
       return Strings();
     }
-    return renew_uv_lock(m_request.uv_project, m_moved, m_python, m_request.settings, transaction);
+    return renew_uv_lock(
+      m_request.uv_project, m_moved, m_python, m_request.settings, m_staging, transaction);
   }
 
 private:

@@ -48,6 +48,16 @@ lock_command(const Path& uv,
   return command;
 }
 
+Result<>
+put_copy_in_place(const Path& file, const Path& staging, Transaction& transaction)
+{
+  const Path copy = staging / file.filename();
+  TRY(make_directories(staging));
+  TRY(duplicate_file(file, copy));
+  TRY(copy_permissions(file, copy));
+  return transaction.apply({{.path = file, .staged = copy}});
+}
+
 } // namespace
 
 Strings
@@ -79,6 +89,7 @@ renew_uv_lock(const Path& project,
               const MovedPackages& moved,
               const Interpreter& python,
               const InstallerSettings& settings,
+              const Path& staging,
               Transaction& transaction)
 {
   const Path lock = project / k_uv_lock_file;
@@ -91,9 +102,10 @@ renew_uv_lock(const Path& project,
     for (const auto& [name, version] : moved) {
       append(command.arguments, {"--upgrade-package", name + "==" + version});
     }
-    TRY(transaction.open_for({}, {}, {lock}));
+    // Before, so that the journal has the old one; after, so that it knows the new one for its own.
+    TRY(put_copy_in_place(lock, staging, transaction));
     TRY_ASSIGN(const Finished finished, run(command));
-    TRY(transaction.close());
+    TRY(put_copy_in_place(lock, staging, transaction));
     Installer::log(command, finished.out);
     if (finished.succeeded()) {
       return Strings();

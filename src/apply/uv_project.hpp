@@ -22,6 +22,7 @@ Result<Strings> renew_uv_lock(const Path& project,
                               const MovedPackages& moved,
                               const Interpreter& python,
                               const InstallerSettings& settings,
+                              const Path& staging,
                               Transaction& transaction);
 
 } // namespace oldflame

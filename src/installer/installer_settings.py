@@ -46,11 +46,9 @@ def from_anywhere(name: str, text: str) -> str:
         return os.path.abspath(os.path.expanduser(text))
     if name not in ("index-url", "extra-index-url", "find-links"):
         return text
-    places = [os.path.expanduser(place) for place in text.split()]
-    return " ".join(
-        Path(os.path.abspath(place)).as_uri() if os.path.exists(place) else place
-        for place in places
-    )
+    places = [Path(os.path.abspath(os.path.expanduser(place))) for place in text.split()]
+    pairs = zip(places, text.split())
+    return " ".join(path.as_uri() if os.path.exists(path) else given for path, given in pairs)
 
 
 def main() -> None:

@@ -37,7 +37,8 @@ def test_addresses_passwords_extras_and_options(oldflame, install, index, venv, 
     index.login = "me:s3cretPW"
     private = index.url.replace("//", "//me:s3cretPW@")
     oldflame.env |= {"PRIVATE": private, "PIP_INDEX_URL": f"{private}/simple"}
-    torch_wheel(index.folder / "simple/torch", requires=["einsum; extra == 'fast'"])
+    with_extra = ["einsum; extra == 'fast'\nProvides-Extra: fast"]
+    torch_wheel(index.folder / "simple/torch", requires=with_extra)
     index.add("einsum", "1")
     index.add("early", "1")
     index.add("early", "2rc1")
@@ -74,7 +75,7 @@ def test_lines_that_only_pip_takes(install, venv, tmp_path):
 def test_hash_of_pytorch_chooses_the_file(install, index, venv, tmp_path):
     torch_wheel(index.folder / "whl/cu118/torch", "2.0.1+cu118")
     (tmp_path / "list.txt").write_text(f"torch==2.0.1 {WRONG_HASH}\n")
-    answer = install("-r", "list.txt", *REQUEST, "--venv", venv, status=1)
+    answer = install("-r", "list.txt", *REQUEST, "--venv", venv, status=3)
     assert "your list gives hashes for torch" in answer["error"]["message"]
     assert frozen(venv) == []
     (usual,) = (index.folder / "simple/torch").iterdir()
@@ -87,7 +88,7 @@ def test_list_that_requires_hashes_gets_nothing_without(install, index, venv, tm
     alpha = index.add("alpha", "1", requires=["beta"])
     index.add("beta", "1")
     (tmp_path / "list.txt").write_text(f"--require-hashes\nalpha==1 {hash_of(alpha)}\n")
-    answer = install("-r", "list.txt", *FROM_USUAL_INDEX, "--venv", venv, status=2)
+    answer = install("-r", "list.txt", *FROM_USUAL_INDEX, "--venv", venv, status=3)
     assert ("has no hash for beta==1" in answer["error"]["message"], frozen(venv)) == (True, [])
 
 
