@@ -53,7 +53,20 @@ json_among(const Strings& pasted)
   if (first != pasted.begin() && !contains(text, "\"machine\"")) {
     return "";
   }
-  return text.substr(0, std::min(text.rfind('}'), text.size()) + 1);
+  size_t depth = 0;
+  bool is_quoted = false;
+  for (size_t at = 0; at < text.size(); ++at) {
+    if (is_quoted && text[at] == '\\') {
+      ++at;
+    } else if (text[at] == '"') {
+      is_quoted = !is_quoted;
+    } else if (!is_quoted && text[at] == '{') {
+      ++depth;
+    } else if (!is_quoted && text[at] == '}' && --depth == 0) {
+      return text.substr(0, at + 1);
+    }
+  }
+  return text;
 }
 
 // A machine file is the whole answer. A pasted report leaves its cards in `detection`, since

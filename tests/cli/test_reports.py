@@ -185,6 +185,7 @@ def test_dxdiag_gives_the_system_and_the_memory(oldflame):
     "wrapping",
     [
         "```json\n%s```\n",
+        "Here it is:\n```JSON\n%s```\nThanks, {name}\n",
         "Here it is:\n\n~~~\n%s~~~\nAny idea?",
         "```%s```",
         "<pre>%s</pre>",
