@@ -284,6 +284,12 @@ required_name(const std::string& line)
   return requirement ? requirement->name : "";
 }
 
+std::string_view
+byte_order_mark_of(std::string_view text)
+{
+  return text.substr(0, text.starts_with("\xef\xbb\xbf") ? 3 : 0);
+}
+
 bool
 is_added(std::string_view line)
 {
@@ -310,7 +316,7 @@ uv_lines(const UvPins& pins)
 Result<std::string>
 with_uv_pins(std::string_view text, const UvPins& pins)
 {
-  const std::string_view mark = text.substr(0, text.starts_with("\xef\xbb\xbf") ? 3 : 0);
+  const std::string_view mark = byte_order_mark_of(text);
   const std::string original = without_uv_pins(text.substr(mark.size()));
   TRY_ASSIGN(const toml::table project, parse_project(original));
   const TomlView settings = project["tool"]["uv"];
@@ -375,9 +381,9 @@ uv_pins_in(std::string_view text)
 std::string
 without_uv_pins(std::string_view text)
 {
-  std::string original;
+  std::string original(byte_order_mark_of(text));
   std::string header; // an added one, which has to stay if other keys have come under it
-  for (std::string_view line : split(text, '\n')) {
+  for (std::string_view line : split(text.substr(original.size()), '\n')) {
     const std::string_view content = trim(line);
     if (line.starts_with(k_replaced_mark)) {
       line.remove_prefix(k_replaced_mark.size());
