@@ -161,20 +161,15 @@ def broadcast(q: Tensor, k: Tensor, v: Tensor, mask: Tensor, is_grouped: bool) -
     return q.expand(*leading, -1, -1), k, v, mask
 
 
-def attention(
-    q: Tensor,
-    k: Tensor,
-    v: Tensor,
-    mask: Tensor = None,
-    dropout: float = 0.0,
-    is_causal: bool = False,
-    **named: Any,
-) -> Tensor:
-    given = (q, k, v, mask, dropout, is_causal)
-    scores = q.numel() // (q.shape[-1] or 1) * k.shape[-2] if q.dim() > 1 < k.dim() else 0
+def attention(q: Tensor, k: Tensor, v: Tensor, *more: Any, **named: Any) -> Tensor:
+    """The dispatcher leaves out the last arguments where they have their defaults."""
+    scores = math.prod(q.shape[:-1]) * k.shape[-2] if q.dim() > 1 < k.dim() else 0
     # A symbolic size must not be compared.
-    is_wanted = isinstance(scores, int) and (is_large(scores) or (scores and is_misjudged(q)))
-    if not (is_wanted and v.dim() > 1 and is_ordinary(q, k, v, mask)):
+    if type(scores) is not int or not (is_large(scores) or is_misjudged(q)):
+        return own_attention(q, k, v, *more, **named)
+    mask, dropout, is_causal = more + (None, 0.0, False)[len(more) :]
+    given = (q, k, v, mask, dropout, is_causal)
+    if not (q.numel() and scores and v.dim() > 1 and is_ordinary(q, k, v, mask)):
         return own_attention(*given, **named)
     is_native = (
         (is_causal and mask is not None)  # an error, though not to every kernel

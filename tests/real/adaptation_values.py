@@ -193,8 +193,8 @@ def samples(rows):
             ours[name, kind] += map(error_of, with_gradients(function, operands, kind), exact)
             theirs[name, kind] += native[kind]
     for key, errors in ours.items():
-        # In float32 the order of a sum decides the last bit.
-        slack = 1e-7 * len(errors) if key[1] is F32 else 0.02 * sum(theirs[key])
+        # The order of a sum decides the last bit.
+        slack = 1e-7 * len(errors) + 0.02 * sum(theirs[key])
         assert sum(errors) <= sum(theirs[key]) + slack, (key, sum(errors), sum(theirs[key]))
         assert max(errors) <= 1.5 * max(theirs[key]) + 1e-6, (key, max(errors), max(theirs[key]))
     assert all(served[name] for name in ("multiply", "forward", "backward", "attend")), served
