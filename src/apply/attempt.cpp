@@ -131,7 +131,11 @@ Attempt::write_safeguards(LockedEnvironment& environment)
   // What did not import beside one PyTorch may do so beside another.
   const std::string earlier =
     replaces_pytorch() ? "" : read_file(python.prefix / k_constraints_name).value_or("");
-  Strings limits = m_limits.lines();
+  Strings limits;
+  for (const Limit& limit : m_limits.bounds) {
+    add_once(limits,
+             limit.why.empty() ? limit.requirement : limit.requirement + "  # " + limit.why);
+  }
   append(limits, holding_lines(m_outcome, earlier));
   const Application& application = m_plan.asked.application;
   const auto wheels = m_wheels ? m_wheels->wheels() : std::map<std::string, Path>();
@@ -150,7 +154,7 @@ Attempt::write_safeguards(LockedEnvironment& environment)
                     .before = m_plan.installed},
                    environment,
                    *m_transaction));
-  return write_conda_pins(m_catalog, m_recipe, limits, python, *m_transaction);
+  return write_conda_pins(m_catalog, m_recipe, m_limits.lines(), python, *m_transaction);
 }
 
 Result<>
@@ -183,7 +187,7 @@ Attempt::install(LockedEnvironment& environment, Patience patience)
 
   const Strings proposed = m_proposal.settings;
   TRY(plan_settings(versions));
-  if (m_proposal.settings != proposed && !m_proposal.settings.empty() && m_consent.proposal) {
+  if (m_proposal.settings != proposed && !m_proposal.settings.empty()) {
     TRY_ASSIGN(const bool agrees,
                m_consent.proposal({.reason = join(m_proposal.settings, " "), .is_addition = true}));
     if (!agrees) {

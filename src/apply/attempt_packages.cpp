@@ -34,8 +34,8 @@ Attempt::blame_installer(const Error& error)
   m_cause.blame = Blame::machine;
   if (error.kind == ErrorKind::refused || fault == InstallerFault::conflict) {
     m_cause.blame = Blame::requirement;
-  } else if (fault == InstallerFault::other && contains(error.message, "/wheels/torch-")) {
-    // A damaged wheel shows only when it is unpacked. All else would recur with every release.
+  } else if (m_wheels && m_wheels->is_damaged()) {
+    // That shows only when it is unpacked. All else would recur with every release.
     m_cause.blame = Blame::release;
   }
   return Unexpected(error);
@@ -63,11 +63,8 @@ Attempt::require_no_need_of_pytorch()
   if (m_torch || m_plan.asked.is_repair) {
     return {};
   }
-  const RequirementList& packages = m_plan.asked.packages;
-  Wanted wanted = {.requirements = packages.requirements,
-                   .constraints = packages.constraints,
-                   .options = packages.options,
-                   .ignores_installed = true};
+  Wanted wanted = Wanted::of(m_plan.asked.packages.narrowed_to(m_installed.python.markers));
+  wanted.ignores_installed = true;
   // pip would download a real one, only to read its metadata.
   if (const auto next = std::ranges::find_if(m_plan.repairs, &Repair::replaces_pytorch);
       next != m_plan.repairs.end()) {
@@ -132,8 +129,15 @@ Attempt::choose_packages()
                               .is_new_pytorch = replaces_pytorch(),
                               .installed = m_plan.installed,
                               .makers_index = m_plan.asked.extension_index,
-                              .resolve = [&](const PackageOrder& order) { return resolve(order); }};
-  auto builds = choose_gpu_builds(request, {m_plan.asked.packages, m_repair.packages});
+                              .resolve = [&](const PackageOrder& one) { return resolve(one); }};
+  PackageOrder order = {m_plan.asked.packages, m_repair.packages};
+  append(order.list.constraints, m_limits.floors);
+  auto builds = choose_gpu_builds(request, order);
+  if (!builds && m_installer->last_fault() == InstallerFault::conflict
+      && !m_limits.floors.empty()) {
+    m_extensions.reset();
+    builds = choose_gpu_builds(request, {m_plan.asked.packages, m_repair.packages});
+  }
   if (!builds) {
     return m_cause.blame == Blame::no_build ? Unexpected(builds.error())
                                             : blame_installer(builds.error());
@@ -186,7 +190,7 @@ Attempt::agrees_to_more(const StagedPackages& staged,
            && std::ranges::count(m_proposal.changes, change.name, &PackageChange::name) == 0;
   });
   append(m_proposal.changes, more.changes);
-  return is_news && m_consent.proposal ? m_consent.proposal(more) : true;
+  return is_news ? m_consent.proposal(more) : true;
 }
 
 Result<>

@@ -204,7 +204,7 @@ Attempt::run_checks()
     .python = m_installed.python, .wanted = m_plan.plan.machine, .here = m_here};
   if (m_route != nullptr) {
     request.companions = m_recipe->requirements.companions;
-    request.thorough = !m_recipe->transforms.empty();
+    request.thorough = !m_recipe->transforms.empty() && !m_plan.asked.skips_sweep;
   }
   const CudnnState cudnn =
     m_route != nullptr ? m_route->candidate.cudnn_state : CudnnState::unknown;

@@ -52,11 +52,15 @@ holding_lines(const PackageOutcome& outcome, std::string_view earlier)
   for (const InstalledPackage& package : outcome.now) {
     const std::string line =
       package.name + "<=" + package.version.substr(0, package.version.find('+'));
-    const bool was_held = std::ranges::any_of(lines(earlier), [&](std::string_view one) {
-      return trim(one.substr(0, one.find('#'))) == line;
-    });
-    if (was_held || outcome.import_failures.contains(package.name)) {
-      add_once(held, line);
+    if (const auto why = outcome.import_failures.find(package.name);
+        why != outcome.import_failures.end()) {
+      add_once(held, line + "  # " + replace_all(why->second, "\\", "/") + ".");
+      continue;
+    }
+    for (const auto one : lines(earlier)) {
+      if (trim(one.substr(0, one.find('#'))) == line) {
+        add_once(held, std::string(one));
+      }
     }
   }
   return held;

@@ -316,7 +316,14 @@ private:
   {
     RequirementList order;
     order.requirements = std::move(requirements);
-    order.options = m_search.plan.asked.packages.options;
+    const RequirementList& asked = m_search.plan.asked.packages;
+    order.options = asked.options;
+    order.uv_settings = asked.uv_settings;
+    order.from_named_index = asked.from_named_index;
+    order.has_ranked_index = asked.has_ranked_index;
+    order.hashes = asked.hashes;
+    order.requires_hashes = asked.requires_hashes;
+    order.constraints = m_search.limits.floors;
     order.options.emplace_back("--only-binary :all:");
     for (const Requirement& pin : m_needed.pins) {
       const InstalledPackage* present = find_package(m_installed, pin.name);
@@ -346,11 +353,10 @@ private:
   {
     RequirementList order = order_of({name + specifier}, name);
     append(order.constraints, m_search.limits.lines());
-    const auto found = m_search.installer.resolve({.requirements = order.requirements,
-                                                   .constraints = order.constraints,
-                                                   .options = order.options,
-                                                   .with_dependencies = false,
-                                                   .ignores_installed = true});
+    Wanted wanted = Wanted::of(order);
+    wanted.with_dependencies = false;
+    wanted.ignores_installed = true;
+    const auto found = m_search.installer.resolve(wanted);
     if (!found) {
       TRY(require_about_versions(found.error()));
     }

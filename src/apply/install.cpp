@@ -2,6 +2,7 @@
 
 #include "apply/machine_checks.hpp"
 #include "base/file_lock.hpp"
+#include "catalog/adaptations.hpp"
 #include "explain/explain.hpp"
 #include "machine/probe.hpp"
 
@@ -117,6 +118,23 @@ final_error(const InstallPlan& plan,
   return {is_answer ? ErrorKind::refused : ErrorKind::failed, message};
 }
 
+Result<>
+require_known_switches(const Strings& switches)
+{
+  TRY_ASSIGN(const auto adaptations, load_adaptations());
+  Strings known;
+  for (const Adaptation& adaptation : adaptations) {
+    known.push_back(adaptation.name);
+  }
+  for (const std::string& name : switches) {
+    if (!has(known, name)) {
+      return bad_input(
+        "there is no adaptation '{}'. There are {}.", name, join_prose(known, "and"));
+    }
+  }
+  return {};
+}
+
 // Whether the application's own files allow that release.
 bool
 meets_pins(const Recipe& recipe, const std::vector<Requirement>& pins)
@@ -169,9 +187,10 @@ private:
   Result<Installed>
   work_through()
   {
+    TRY(require_known_switches(m_plan.asked.switches));
     TRY(require_working_driver(m_plan.plan.machine, m_here));
     for (const Repair& repair : m_plan.repairs) {
-      if (is_ruled_out(repair) || (!repair.route && !m_consent.proposal)) {
+      if (is_ruled_out(repair)) {
         continue;
       }
       TRY_ASSIGN(const Ending ending, try_it_or_newer(repair));
@@ -279,9 +298,7 @@ private:
     if (has(m_agreed, &repair)) {
       return true;
     }
-    TRY_ASSIGN(const bool agrees,
-               m_consent.proposal ? m_consent.proposal(proposal)
-                                  : m_consent.route(*proposal.route, proposal.cost));
+    TRY_ASSIGN(const bool agrees, m_consent.proposal(proposal));
     if (agrees) {
       m_agreed.push_back(&repair);
     }

@@ -9,7 +9,7 @@ listed_by(const Application& application)
 {
   RequirementList list;
   for (const Path& file : application.requirements) {
-    best_effort(list.add_file(file)); // its own installer may understand more than pip does
+    best_effort(list.add_file_offline(file)); // its own installer may understand more than pip does
   }
   return list;
 }

@@ -35,7 +35,6 @@ struct Proposal
 // Each shows the user something, and returns whether they agree to it.
 struct Consent
 {
-  std::function<Result<bool>(const Route&, const RouteCost&)> route = {};
   std::function<Result<bool>(const Proposal&)> proposal = {};
   std::function<bool(const std::string& terms)> licence = {};
   std::function<Result<bool>(const std::string& lines)> project_edit = {};

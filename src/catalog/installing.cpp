@@ -14,7 +14,8 @@ read_install_rules(Row& file, InstallRules& rules)
     rules.bounds.push_back({.torch = row.spec("torch"),
                             .package = row.text("package"),
                             .version = row.spec("version"),
-                            .why = row.text("why")});
+                            .why = row.text("why"),
+                            .floor = row.optional_version("floor")});
   });
   file.each("probes", [&](Row& row) {
     row.provenance();
@@ -106,7 +107,6 @@ load_install_rules(const DataFiles& files)
     Row::read("import-checks.toml", files("import-checks.toml"), [&](Row& file) {
       file.each("checks", [&](Row& row) {
         row.provenance();
-        row.each("working", [](Row& /*until nothing reads it*/) {});
         rules.checks.push_back(
           {.package = row.text("name"), .file = row.text("file"), .pattern = row.text("pattern")});
       });

@@ -11,7 +11,8 @@ struct PackageBound
   VersionSpec torch;
   std::string package;
   VersionSpec version;
-  std::string why; // continues "Newer versions "
+  std::string why;                   // continues "Newer versions "
+  std::optional<Version> floor = {}; // older versions are taken only if nothing else fits
 
   // "transformers<4.47".
   std::string requirement() const;

@@ -42,6 +42,9 @@ limits_for(const InstallRules& rules, const std::optional<Version>& torch, const
     if (torch && bound.torch.allows(*torch)) {
       limits.bounds.push_back(
         {bound.requirement(), fmt::format("Newer versions {}.", bound.why), true});
+      if (bound.floor) {
+        limits.floors.push_back(fmt::format("{}>={}", bound.package, *bound.floor));
+      }
     }
   }
   return limits;

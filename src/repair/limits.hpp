@@ -15,6 +15,7 @@ struct Limit
 struct Limits
 {
   std::vector<Limit> bounds;
+  Strings floors = {}; // constraints for a first try
 
   Strings lines() const;
 

@@ -13,11 +13,11 @@ EXPECTED = {
 }
 
 
-def do_real_work(python, application, folder):
+def do_real_work(python, application, folder, device="cpu", variables=os.environ):
     if not shutil.which("espeak-ng"):
         lacking("espeak-ng is not installed")
     output_of("espeak-ng", "-s", "130", "-w", folder / "speech.wav", "Good morning. How are you?")
     script = shutil.copy(ROOT / "tests/support/real_work.py", folder)
-    quiet = os.environ | {"YOLO_CONFIG_DIR": str(folder), "YOLO_OFFLINE": "true"}
-    printed = output_of(python, script, application, "speech.wav", cwd=folder, env=quiet)
+    quiet = variables | {"YOLO_CONFIG_DIR": str(folder), "YOLO_OFFLINE": "true"}
+    printed = output_of(python, script, application, "speech.wav", device, cwd=folder, env=quiet)
     return printed.splitlines()[-1].lower()
