@@ -20,7 +20,7 @@ command_for(const Path& root, Strings words)
 }
 
 std::string
-past_change_text(const PastChange& change, const Path& root)
+past_change_text(const PastChange& change)
 {
   std::string text = change.kind == ChangeKind::install ? "Installed or repaired" : "Retargeted";
   if (change.time) {
@@ -29,10 +29,7 @@ past_change_text(const PastChange& change, const Path& root)
   text += change.is_finished ? "" : ", and not finished";
   text += fmt::format("; keeps {}\n", human_size(change.kept.bytes));
   text += package_changes_text(change.packages);
-  for (const Path& file : change.files) {
-    text +=
-      fmt::format("  wrote {}\n", is_within(file, root) ? file.lexically_relative(root) : file);
-  }
+  text += other_files_text(change.files);
   return text + "\n";
 }
 
@@ -69,7 +66,7 @@ history_answer(const Path& root)
                             human_size(kept.bytes),
                             shared_text(kept));
   for (const PastChange& change : history) {
-    answer.text += past_change_text(change, root);
+    answer.text += past_change_text(change);
     answer.json["changes"].push_back(past_change_json(change));
   }
   const bool is_only_retargeted = !history.empty() && history.back().kind == ChangeKind::retarget;
@@ -167,6 +164,18 @@ package_changes_text(const std::vector<VersionChange>& changes)
     }
   }
   return format_table(rows);
+}
+
+std::string
+other_files_text(const Paths& files)
+{
+  Strings names;
+  for (const Path& file : files) {
+    const std::string name = to_text(file.filename());
+    const bool is_hook = name.starts_with("_oldflame_") || name == "oldflame-hook.pth";
+    add_once(names, is_hook ? "the start-up hook" : name);
+  }
+  return names.empty() ? "" : wrap("  Files: ", join_prose(names, "and"));
 }
 
 Json

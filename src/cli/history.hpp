@@ -17,6 +17,9 @@ std::string kept_files_text(const Path& root, const DiskUse& kept);
 std::string package_changes_text(const std::vector<VersionChange>& changes);
 Json package_changes_json(const std::vector<VersionChange>& changes);
 
+// The names of files that belong to no package of a change. Empty for none.
+std::string other_files_text(const Paths& files);
+
 // "Freed 5.8 GB.", and what stays in use under other names.
 std::string freed_text(const DiskUse& removed);
 

@@ -70,18 +70,7 @@ card_outlook(const Invocation& invocation, const UndoPlan& plan)
 std::string
 what_goes_back_text(const UndoPlan& plan)
 {
-  std::string text = package_changes_text(plan.packages);
-  Strings settings;
-  for (const Path& file : plan.settings) {
-    add_once(settings, to_text(file.filename()));
-  }
-  constexpr size_t k_most_named = 8;
-  if (settings.size() > k_most_named) {
-    const std::string rest = count_of(settings.size() - k_most_named, "more file");
-    settings.resize(k_most_named);
-    settings.push_back(rest);
-  }
-  return settings.empty() ? text : text + wrap("  Also: ", join_prose(settings, "and"));
+  return package_changes_text(plan.packages) + other_files_text(plan.settings);
 }
 
 std::string
@@ -110,8 +99,9 @@ objections_text(const UndoPlan& plan)
     text += wrap("  - ", objection);
   }
   if (!plan.edited_files.empty()) {
-    text += fmt::format("A copy of what you have edited would be kept: {}.\n",
-                        count_of(plan.edited_files.size(), "file"));
+    text += wrap("",
+                 fmt::format("A copy of {} that you have edited would be kept.",
+                             count_of(plan.edited_files.size(), "file")));
   }
   return text;
 }

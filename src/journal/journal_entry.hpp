@@ -89,13 +89,6 @@ Paths settings_of(const Path& root, const JournalEntry& entry);
 // Only settings, such as a launcher or a project's file, may be outside the environment.
 bool may_be_journalled(const JournalFile& file);
 
-// For a setting.
-inline bool
-may_be_journalled(const std::string& path)
-{
-  return !path.empty();
-}
-
 // The version that the file's path gives its package, if it is one of that package's records.
 std::optional<std::string> version_in_path(const JournalEntry& entry, const JournalFile& file);
 

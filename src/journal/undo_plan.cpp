@@ -80,9 +80,10 @@ private:
     for (const InstalledPackage& package : m_packages.later) {
       changes[package.name] = fmt::format("installed {} {}", package.name, package.version);
     }
+    const Path site_packages = m_root / to_path(m_plan.entry.site_packages);
     for (const auto& [file, owners] : edited) {
       for (const std::string& name : owners) {
-        changes.emplace(name, "edited " + name);
+        changes.emplace(name, "edited " + to_text(file.lexically_relative(site_packages)));
       }
     }
     std::erase_if(changes, [&](const auto& change) {
@@ -127,12 +128,14 @@ private:
       if (reason.empty()) {
         m_plan.changed.push_back(name);
       } else {
-        overruled[reason].push_back(deed);
+        add_once(overruled[reason], deed);
       }
     }
     for (const auto& [reason, deeds] : overruled) {
-      m_plan.objections.push_back(fmt::format(
-        "you have {} since, which would be undone too: {}", join_prose(deeds, "and"), reason));
+      m_plan.objections.push_back(
+        fmt::format("you have {} since. That would be undone too, because {}",
+                    join_prose(deeds, "and"),
+                    reason));
     }
     return {};
   }
