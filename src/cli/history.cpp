@@ -204,7 +204,7 @@ freed_text(const DiskUse& removed)
 std::string
 shared_text(const DiskUse& use)
 {
-  if (use.bytes == use.freed_bytes) {
+  if (human_size(use.bytes) == human_size(use.freed_bytes)) {
     return "";
   }
   return fmt::format(
