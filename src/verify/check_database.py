@@ -32,6 +32,9 @@ def stand_ins() -> Iterator[None]:
         vars(sys.modules[name]).update(STAND_INS[name])
     if importlib.util.find_spec("packaging") is None:
         with contextlib.suppress(ImportError):
+            importlib.import_module("setuptools")  # newer ones put a whole copy on the path
+    if importlib.util.find_spec("packaging") is None:
+        with contextlib.suppress(ImportError):
             importlib.import_module("torch._vendor.packaging.version")
             sys.modules["packaging"] = sys.modules["torch._vendor.packaging"]
             missing.append("packaging")
