@@ -134,8 +134,8 @@ ExtensionPlaces::ready(const std::string& package,
   Strings places = {page};
   if (!m_extension_index.empty()) {
     // It may be a page of links, a folder, an index, or a mirror of the maker's site.
-    places = {m_extension_index,
-              place_inside(m_extension_index, ""),
+    places = {place_inside(m_extension_index, ""),
+              m_extension_index,
               place_inside(m_extension_index, package + "/")};
     const auto steps = tokens(page, "/");
     std::string tail;
@@ -156,7 +156,9 @@ ExtensionPlaces::ready(const std::string& package,
     }
     has_answered = true;
     for (const WheelLink& link : *links) {
-      if (std::ranges::find(found, link.location, &WheelLink::location) == found.end()) {
+      if (std::ranges::none_of(found, [&](const WheelLink& other) {
+            return other.name.file_name() == link.name.file_name();
+          })) {
         found.push_back(link);
       }
     }

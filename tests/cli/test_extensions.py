@@ -122,7 +122,7 @@ def test_installed_extensions_follow_a_new_pytorch(oldflame, index, run, tmp_pat
     ]
     make_venv(tmp_path / "env", torch_wheel(tmp_path, "2.5.1", ("sm_50",)), *old)
     ready(index, "2.1.2+pt20cu117", "sm_35")
-    answer = run(command="fix")
+    answer = run(command="fix", status=1)  # since one of them still has no code for the card
     assert verdict(oldflame, "torch_scatter") == "runs"
     assert "homemade was left as it is" in str(answer)
 
