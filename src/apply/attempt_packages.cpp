@@ -233,7 +233,6 @@ Attempt::put_packages_in(LockedEnvironment& environment)
   append(m_installed.notes, m_builds->unserved);
   append(m_installed.notes, m_builds->notes);
   append(m_installed.notes, choice.notes());
-  append(m_installed.notes, m_extensions->notes());
   m_outcome.newest = choice.newest_of_named();
   return {};
 }
@@ -299,6 +298,13 @@ Attempt::cure_imports(LockedEnvironment& environment, Patience patience)
       m_installed.notes.push_back(fmt::format("{} was removed: no version of it imports here, it "
                                               "kept others from importing, and none requires it.",
                                               name));
+    }
+  }
+  // An extension that was to be left as it is may have been changed after all.
+  for (const std::string& note : m_extensions->notes()) {
+    const std::string subject = note.substr(0, note.find(' '));
+    if (!is_taken || (!cure.too_new.contains(subject) && !has(cure.removed, subject))) {
+      m_installed.notes.push_back(note);
     }
   }
   m_installed.broken = cure.broken;

@@ -174,7 +174,9 @@ def with_ctranslate2(_):
 
     model = ctranslate2.models.Whisper(converted_whisper(), DEVICE, compute_type="float32")
     encoded = model.encode(ctranslate2.StorageView.from_array(numpy.zeros((1, 80, 3000), "f4")))
-    return f"{encoded.shape} on {encoded.device}"
+    result = f"{encoded.shape} on {encoded.device}"
+    del encoded  # its memory belongs to the model's thread, and freeing it later hangs
+    return result
 
 
 def with_whisperx(path):
