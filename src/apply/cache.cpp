@@ -42,12 +42,22 @@ is_toolchain_download(const Downloads& downloads, const Path& entry)
   return false;
 }
 
+// The published source of an extension is unpacked beside the builds.
+bool
+is_build_or_its_source(const Path& entry)
+{
+  static const Pattern k_source_name("^[0-9a-f]{8}$");
+  return is_build_folder(entry)
+         || (k_source_name.is_in(to_text(entry.filename())) && is_file(entry / "PKG-INFO"));
+}
+
 std::vector<KnownPart>
 known_cache_parts(const Downloads& downloads)
 {
   return {
-    {{"wheels", "PyTorch's wheels, as downloaded and as relabelled", false},
-     named_like(R"(torch-[\d.]+-cu\d+-cp\d+[\w-]*)")},
+    {{"wheels", "wheels of PyTorch and its extensions", false},
+     named_like(
+       R"(torch-[\d.]+-cu\d+-cp\d+[\w-]*|extensions-[\d.]+-[0-9a-f]{8}|given-[0-9a-f]{16})")},
     {{"uv", "packages that uv has unpacked", false},
      named_like(R"([a-z-]+-v\d+|CACHEDIR\.TAG|\.gitignore|\.lock|\.tmp\w+)")},
     {{"pip", "packages that pip has downloaded", false},
@@ -62,7 +72,7 @@ known_cache_parts(const Downloads& downloads)
     {{"lowered", "kernels compiled for a 3.0 card", true}, named_like(R"(v\d+|scratch)")},
     {{"toolchain", "toolchains for building", true},
      named_like(R"([a-z]+-[0-9a-f]{6}(\.lock|\.part)?)")},
-    {{"build", "source builds", true}, is_build_folder}};
+    {{"build", "source builds", true}, is_build_or_its_source}};
 }
 
 Result<std::vector<CachePart>>

@@ -68,15 +68,17 @@ def test_keeps_out_of_a_folder_that_has_the_users_files(oldflame, install, tmp_p
     assert files_in(disk) == sorted(own)
 
 
-def test_cache_of_an_earlier_release_is_cleared_in_two_steps(oldflame, tmp_path):
+def test_cache_without_a_mark_is_cleared_in_two_steps(oldflame, tmp_path):
     cache = tmp_path / "cache"
     downloaded = ["wheels/torch-2.0.1-cu118-cp311-win_amd64/torch.whl", "tmp/4242-1/killed"]
     work = ["build/0a1b2c/left-out.txt", "lowered/v1/a.entry", "toolchain/cuda-0a1b2c/nvcc"]
+    downloaded += ["wheels/extensions-2.0.1-0a1b2c3d/a.whl", "wheels/given-0123456789abcdef/a.whl"]
+    work += ["build/0a1b2c3d/PKG-INFO"]
     put(cache, [*downloaded, *work, "notes.txt"])
     (cache / "tmp/4242-1.lock").touch()
-    assert oldflame.json("cache", "--clear")["freed"] == 10
+    assert oldflame.json("cache", "--clear")["freed"] == 20
     assert files_in(cache) == sorted([*work, "notes.txt"])
-    assert oldflame.json("cache", "--clear", "--all")["freed"] == 15
+    assert oldflame.json("cache", "--clear", "--all")["freed"] == 20
     assert files_in(cache) == ["notes.txt"]
 
 
