@@ -161,7 +161,9 @@ Result<>
 Attempt::install(LockedEnvironment& environment, Patience patience)
 {
   if (m_extensions) { // before the long download
+    m_cause.blame = Blame::no_build;
     TRY(m_extensions->accept_terms(m_consent.licence));
+    m_cause.blame = Blame::machine;
   }
   TRY(make_environment(environment));
   const Interpreter& python = m_installed.python;
