@@ -7,7 +7,7 @@ on:
   workflow_dispatch:
     inputs:
       card:
-        description: Your card, like GT 710 or 3.5. Leave it empty for data/hosted-builds.toml.
+        description: Your card, like GTX 780, 3.5 or 10de:1281. Leave it empty for data/hosted-builds.toml.
       system:
         description: The system that it is in
         type: choice
