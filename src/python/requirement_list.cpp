@@ -168,7 +168,10 @@ RequirementList::add(std::string_view text)
 Result<>
 RequirementList::add_file(const Path& file, bool as_constraints)
 {
-  return read_requirements(to_text(file), {.as_constraints = as_constraints}, *this);
+  // On Windows, an address that was taken for a path has had its slashes turned.
+  const std::string address = to_portable_text(file);
+  return read_requirements(
+    is_address(address) ? address : to_text(file), {.as_constraints = as_constraints}, *this);
 }
 
 Result<>

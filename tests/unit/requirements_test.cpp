@@ -26,7 +26,7 @@ protected:
   std::string
   url(std::string_view file) const
   {
-    return file_url(m_root / file);
+    return file_url(absolute_path(m_root / file));
   }
 
   RequirementList
