@@ -47,6 +47,7 @@ Attempt::use_python(const Interpreter& python)
   if (m_route != nullptr && !m_wheels) {
     TRY(require_cpp_runtime(python, m_route->candidate));
     m_wheels.emplace(m_catalog, *m_recipe, python);
+    m_wheels->keep_to(m_plan.asked.packages.hashes);
   }
   return {};
 }
