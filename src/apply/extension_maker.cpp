@@ -329,8 +329,11 @@ ExtensionMaker::from_source(ExtensionSource source) const
 std::string
 ExtensionMaker::newer_card_advice(const Extension& extension, const Error& error)
 {
+  // The compiler's own words are on the second line. The explanation after them names other
+  // features.
+  const auto said = lines(error.message);
   const auto missed = std::ranges::find_if(rules().features, [&](const CardFeature& feature) {
-    return m_card < feature.min_arch && contains(error.message, feature.word);
+    return m_card < feature.min_arch && said.size() > 1 && contains(said[1], feature.word);
   });
   if (missed == rules().features.end()) {
     return "";

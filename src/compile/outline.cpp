@@ -174,7 +174,7 @@ rough_duration(uint64_t minutes)
 {
   const uint64_t least = minutes * 2 / 3;
   const uint64_t most = minutes * 3 / 2;
-  if (least < 10) {
+  if (minutes < 12) {
     return fmt::format("{} to {} minutes", std::max<uint64_t>(least, 1), most + 1);
   }
   if (least < 50) {
