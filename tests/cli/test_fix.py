@@ -61,16 +61,20 @@ def test_nearest_release_with_its_companion_and_back(oldflame, fix, index, appli
     ],
 )
 def test_keeps_to_what_is_installed_or_pinned(
-    fix, application, tmp_path, installed, requirements, needs, taken
+    fix, index, application, tmp_path, installed, requirements, needs, taken
 ):
+    pytorch(index.folder / "simple/torch", "2.7.1", "12.6", "sm_60")
     user = wheel(tmp_path, "user", "1", {"user.py": b""}, [needs])
     application(installed, user, requirements=requirements)
     assert fix("app", *GTX_1080, "--dry-run")["route"]["torch"] == taken
 
 
 @pytest.mark.parametrize(("installed", "nearest"), [("2.4.1", "2.4.1"), ("2.16.0", "2.7.1")])
-def test_doctor_names_the_release_that_it_takes(oldflame, fix, application, installed, nearest):
+def test_doctor_names_the_release_that_it_takes(
+    oldflame, fix, index, application, installed, nearest
+):
     """A new environment would get 2.3.1, the last whose cuDNN serves the card."""
+    pytorch(index.folder / "whl/cu118/torch", f"{nearest}+cu118", "11.8", "sm_37")
     application(installed)
     findings = oldflame.json("doctor", "--app", "app", *GTX_780, status=1)["findings"]
     assert f"PyTorch {nearest}" in findings[1]["summary"]
@@ -120,7 +124,11 @@ def test_package_that_no_release_suits_is_named(fix, index, application, tmp_pat
     assert "mine 1 needs torch>=2.16" in fix("app", *GTX_1080, status=1)["error"]["message"]
     assert contents_of(venv) == before
     assert not [name for name, _ in index.downloads if name.startswith("torch-")]
-    assert "mine 1 needs torch>=2.16" in fix("app", *GTX_1080, "--torch", "2.14.1")["notes"][0]
+    insisted = fix("app", *GTX_1080, "--torch", "2.14.1", status=1)
+    assert (insisted["installed"], insisted["left"][0]["cause"]) == (
+        True,
+        "package-rejects-pytorch",
+    )
 
 
 def test_installed_pytorch_is_relabelled_where_it_lies(oldflame, fix, index, tmp_path):
