@@ -79,7 +79,7 @@ def test_hashes_in_a_requirements_file_are_checked(install, index, venv, tmp_pat
     [
         (["torch>=9"], 1, "you ask for torch>=9, and what can run here is PyTorch"),
         (["needy"], 1, "torch>=2.8"),
-        (["no-such-package"], 1, "no-such-package"),
+        (["no-such-package"], 2, "no package named 'no-such-package'"),
         (["two words"], 2, "'two words' is neither a package"),
         (["list.txt"], 2, "put -r before it"),
         (["-r", "list.txt"], 2, "list.txt: line 2: 'what is this' is neither"),
