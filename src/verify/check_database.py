@@ -7,6 +7,7 @@ import importlib.util
 import sys
 import unittest
 from importlib.machinery import ModuleSpec
+from pathlib import Path
 from typing import Any, Dict, Iterator, List
 
 from check_operators import Operator, Sample
@@ -70,6 +71,8 @@ def is_comparable(info: Any) -> bool:
 
 
 def operators() -> List[Operator]:
+    if not Path(torch.__file__).parent.joinpath("testing").is_dir():
+        raise NotApplicableError("this release has none, so only oldflame's own list is used")
     try:
         if torch.__version__.startswith("1.10."):
             importlib.import_module("distutils.version")  # which it uses without importing
