@@ -211,7 +211,7 @@ def test_password_is_neither_printed_nor_stored(oldflame, index, cu118, venv):
             "install", *K80, "--cuda", "11.8", "--torch-index", f"{secret_url}/x", "--dry-run"
         ),
     ]
-    assert [run.status for run in runs] == [0, 1, 0]
+    assert [run.status for run in runs] == [0, 2, 0]
     assert "me:****@" in runs[0].out
     assert not any("s3cretPW" in run.out + run.err for run in runs)
     stored = [path for top in (venv, oldflame.folder / "cache") for path in top.rglob("*")]
