@@ -54,7 +54,7 @@ def test_two_stops_then_an_index_to_install_from(oldflame, arguments, toolkit, t
     (tmp_path / "bin/gh").chmod(0o755)
     # Each machine fetches the toolkit anew, so its headers are newer than the objects.
     with tarfile.open(github.folder / "cuda.tar", "w", dereference=True) as archive:
-        archive.add(toolkit, "cuda")
+        archive.add(toolkit, "builds/cuda_nvcc")
     use_downloads(oldflame, {"part": "cuda", "url": f"{github.url}/cuda.tar"})
     del oldflame.env["CUDA_HOME"]
     runner = tmp_path / "runner"
@@ -97,8 +97,8 @@ def test_two_stops_then_an_index_to_install_from(oldflame, arguments, toolkit, t
     inputs |= {"WITH": "", "ACCEPTS_NVIDIA_LICENCE": "true"}
     job("list", inputs)
     (build,) = json.loads((tmp_path / "output").read_text().removeprefix("builds="))
-    options = re.sub(r"--cuda \S+", "--cuda 11.8", build["options"])  # the toolkit that is at hand
-    piece = {"NAME": build["name"], "OPTIONS": options, "MINUTES": "1", "IS_LAST": "false"}
+    options = re.sub(r"--cuda \S+", "--cuda 11.8 --no-cudnn", build["options"])  # as at hand
+    piece = {"NAME": build["name"], "OPTIONS": options, "MINUTES": "1.5", "IS_LAST": "false"}
 
     def compiled():
         (log,) = runner.glob("temp/c/build/*/build.log")
