@@ -30,7 +30,7 @@ def install(oldflame, tmp_path):
 def test_new_venv_in_an_awkward_folder(oldflame, install, python, tmp_path):
     oldflame.plug_in("NVIDIA GeForce GT 710|3.5|128b|2048", "475.14")
     venv = windows_path(tmp_path / "Jürgen & Zoë (x86)!" / "env")
-    answer = install("--python", windows_path(python / "python.exe"), "--venv", venv)
+    answer = install("--python", windows_path(python / "python.exe"), "--venv", venv, "--no-sweep")
     assert (answer["route"]["kind"], answer["verify"]["status"]) == ("retarget", "passed")
     assert answer["python"] == venv + r"\Scripts\python.exe"
     assert "No broken" in wine(
