@@ -30,7 +30,9 @@ def test_second_machine_compiles_nothing(oldflame, arguments, tree, tmp_path):
             stored += map(archive.read, archive.namelist())
         assert any(b"cannot reach redis://" in contents for contents in stored)
         assert not any(b"s3cret" in contents for contents in stored)
-        assert address in oldflame("env", *arguments[1:]).out
+        script = oldflame("env", *arguments[1:]).out
+        assert "Set CCACHE_REMOTE_STORAGE yourself" in script
+        assert "s3cret" not in script
         assert "s3cret" not in str(oldflame.json("env", *arguments[1:])["variables"])
         for folder in (tmp_path / "ccache", tree / "build"):
             shutil.rmtree(folder)
