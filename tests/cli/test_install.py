@@ -52,7 +52,9 @@ def test_failed_verification_leaves_the_environment_as_it_was(oldflame, install,
     oldflame.plug_in(A_GTX_780)
     oldflame.env["FAKE_TORCH_FAULTS"] = json.dumps({"mm": "CUBLAS_STATUS_ARCH_MISMATCH"})
     before = contents_of(lived_in)
-    message = install("--torch", "2.0.1", "--venv", lived_in, status=3)["error"]["message"]
+    message = install("--no-sweep", "--torch", "2.0.1", "--venv", lived_in, status=3)["error"][
+        "message"
+    ]
     assert "RuntimeError: CUBLAS_STATUS_ARCH_MISMATCH" in message
     assert "Compiling remains" in message
     assert contents_of(lived_in) == before
@@ -63,7 +65,7 @@ def test_failed_verification_names_the_library_that_the_driver_refused(oldflame,
     files = {"torch/lib/libtorch_cuda.so": library(container("sm_37"), refused_container())}
     torch_wheel(index.folder / "simple/torch", extra=files)
     plug_in_card(oldflame, "gtx780")
-    answer = install("--torch", "2.0.1", "--cuda", "11.7", "--venv", "env", status=3)
+    answer = install("--no-sweep", "--torch", "2.0.1", "--cuda", "11.7", "--venv", "env", status=3)
     _, refused = answer["failed_attempts"][0]["reason"].split("should have loaded:")
     assert "libtorch_cuda.so" in refused
 
@@ -72,7 +74,9 @@ def test_failed_verification_leads_to_the_next_release(oldflame, install, index,
     torch_wheel(index.folder / "simple/torch", "2.0.0")
     oldflame.plug_in(A_GTX_780)
     oldflame.env["FAKE_TORCH_FAULTS"] = json.dumps({"2.0.1:mm": "no kernel image is available"})
-    answer = install("--torch", "2.0", "--cuda", "11.7", "--venv", make_venv(tmp_path / "env"))
+    answer = install(
+        "--no-sweep", "--torch", "2.0", "--cuda", "11.7", "--venv", make_venv(tmp_path / "env")
+    )
     (failed,) = answer["failed_attempts"]
     assert (failed["torch"], "no kernel image" in failed["reason"]) == ("2.0.1", True)
     assert (answer["route"]["torch"], answer["verify"]["status"]) == ("2.0.0", "passed")
@@ -93,7 +97,7 @@ def test_a_layer_that_fails_twice_ends_the_search(oldflame, install, index, tmp_
         torch_wheel(index.folder / "simple/torch", version)
     oldflame.plug_in(A_GTX_780)
     oldflame.env["FAKE_TORCH_FAULTS"] = json.dumps({"mm": "CUBLAS_STATUS_NOT_SUPPORTED"})
-    install("--cuda", "11.7", "--venv", make_venv(tmp_path / "env"), status=3)
+    install("--no-sweep", "--cuda", "11.7", "--venv", make_venv(tmp_path / "env"), status=3)
     fetched = [name.split("-")[1] for name, _ in index.downloads if name.startswith("torch-")]
     assert fetched == ["2.0.1", "2.0.0"]
 
