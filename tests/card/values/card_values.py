@@ -37,6 +37,8 @@ READ_BACK = (
     "median",
     "nanmedian",
     "embedding_dense_backward",
+    "index_put",
+    "_index_put_impl",
 )
 NO_VALUES = (
     "empty",
@@ -92,6 +94,7 @@ def attention(query, key, value, *rest, scale=None):
 
 CPU_TWINS = {
     "_scaled_dot_product_efficient_attention": attention,
+    "log_sigmoid_backward": lambda grad, x, _: grad * x.neg().sigmoid(),  # the card keeps no buffer
     "cudnn_batch_norm": aten.native_batch_norm,
     "cudnn_batch_norm_backward": lambda x, grad, weight, mean, var, saved_mean, saved_var, eps, _: (
         aten.native_batch_norm_backward(
@@ -181,9 +184,12 @@ def recurrent(plain):
     return layer
 
 
-def compiled_at_run_time(source, plain=torch.cuda.jiterator._create_jit_fn):
+def compiled_at_run_time(source, plain=torch.cuda.jiterator._create_jit_fn, **defaults):
     """NVRTC really compiles it. Its value is known only if it returns plain arithmetic."""
-    names, formula = re.search(r"\((T .*)\) { return (.*); }", source).groups()
+    arithmetic = re.search(r"\((T .*)\) { return ([\w *+-]*); }", source)
+    if defaults or not arithmetic:
+        return plain(source, **defaults)
+    names, formula = arithmetic.groups()
     kernel, twin = plain(source), eval(f"lambda {names.replace('T ', '')}: {formula}")
     return lambda *args: kernel(*args).copy_(twin(*args))
 
