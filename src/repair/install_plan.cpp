@@ -67,6 +67,9 @@ add_routes(const Catalog& catalog,
       kept.summary = "keep the one that is installed, and make all else fit it";
       kept.steps = kept.recipe.steps();
       plan.repairs.push_back({.route = std::move(kept)});
+      if (compiles(candidate.kind) && !plan.asked.request.kind) {
+        continue; // it came this early only to be kept, and must not end the list
+      }
     }
     const std::string why = hindrance(plan, site, candidate);
     if (why.empty()) {
