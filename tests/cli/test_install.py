@@ -82,6 +82,13 @@ def test_failed_verification_leads_to_the_next_release(oldflame, install, index,
     assert (answer["route"]["torch"], answer["verify"]["status"]) == ("2.0.0", "passed")
 
 
+def test_relabelled_code_is_swept_and_kept_though_some_operators_fail(oldflame, install):
+    oldflame.plug_in(A_GTX_780)
+    verification = install("--torch", "2.0.1", "--cuda", "11.7", "--venv", "env")["verify"]
+    statuses = {check["id"]: check["status"] for check in verification["checks"]}
+    assert (statuses["operators"], verification["fitness"]) == ("failed", "partial")
+
+
 def test_fault_of_the_machine_is_explained_and_ends_the_search(oldflame, install, index, tmp_path):
     torch_wheel(index.folder / "simple/torch", "2.0.0")
     error = "[WinError 1455] The paging file is too small for this operation to complete"
