@@ -372,7 +372,7 @@ private:
     }
     Strings requirements = trial.wanted;
     for (const auto& [name, version] : trial.versions) {
-      requirements.push_back(name + "==" + version);
+      requirements.push_back(fmt::format("{}=={}", name, version));
     }
     PackageChoice choice(m_search.catalog,
                          m_search.plan,

@@ -77,7 +77,7 @@ overrides_for(const Path& project, const MovedPackages& moved, const Markers& ma
   for (const auto& [name, version] : moved) {
     for (const Requirement& demand : demands.take({name}, markers)) {
       if (!demand.allows(version)) {
-        add_once(overrides, name + "==" + version);
+        add_once(overrides, fmt::format("{}=={}", name, version));
       }
     }
   }
@@ -100,7 +100,7 @@ renew_uv_lock(const Path& project,
   if (const auto uv = uv_at_hand()) {
     Command command = lock_command(*uv, project, python, settings);
     for (const auto& [name, version] : moved) {
-      append(command.arguments, {"--upgrade-package", name + "==" + version});
+      append(command.arguments, {"--upgrade-package", fmt::format("{}=={}", name, version)});
     }
     // Before, so that the journal has the old one; after, so that it knows the new one for its own.
     TRY(put_copy_in_place(lock, staging, transaction));

@@ -15,7 +15,8 @@ struct FileIdentity
   uint64_t number;
   uint64_t names;
 
-  auto operator<=>(const FileIdentity&) const = default;
+  auto
+  operator<=>(const FileIdentity&) const = default; // NOLINT(modernize-use-nullptr): no pointer
 };
 
 // Of a link itself, and not of what it points to. Implemented once for each system.

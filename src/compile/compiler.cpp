@@ -78,6 +78,7 @@ installed_compilers(const BuildJob& job)
     folders.push_back(job.parts.folders.at(Part::compiler) / "bin");
   }
   const auto gccs = job.options.compiler ? query_gccs({*job.options.compiler}) : find_gccs(folders);
+  found.reserve(found.size() + gccs.size());
   for (const Installation& gcc : gccs) {
     found.push_back({gcc.version, gcc.folder});
   }
