@@ -97,8 +97,8 @@ TEST_F(Launchers, ShellSettingsMeanWhatTheyMeanToBash)
          R"(venv_dir="$PWD/../my envs/sd")",
          R"x(venv_dir="$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)/my envs/sd")x",
          "venv_dir=\"`pwd`/../my envs/\\\nsd\"",
-         "if [ -d nowhere ]; then\n venv_dir=a\nelif [[ -f webui.py ]]\nthen . ./more.sh\n"
-         "else venv_dir=b; fi",
+         ("if [ -d nowhere ]; then\n venv_dir=a\nelif [[ -f webui.py ]]\nthen . ./more.sh\n"
+          "else venv_dir=b; fi"),
          "[ -z \"$venv_dir\" ] && source more.sh || venv_dir=\"../my envs/sd\"",
          "[ -d nowhere ] || venv_dir='../my envs/sd'",
          "export COMMANDLINE_ARGS=\"--a\nvenv_dir=x\"\nvenv_dir='../my envs/sd'",
@@ -124,9 +124,9 @@ TEST_F(Launchers, BatchSettingsAreFollowedWithTheirVariables)
   put_webui();
   put("w/more.bat", "set VENV_DIR=..\\my envs\\sd\r\n");
   for (const char* text : {
-         "@echo off\nset VENV_DIR=\n@REM set A=x\nset A1111_HOME=../my envs\n"
-         "set VENV_DIR=%A1111_HOME%/sd\nset COMMANDLINE_ARGS=%COMMANDLINE_ARGS% ^\n --a\n"
-         "call webui.bat\nset VENV_DIR=late",
+         ("@echo off\nset VENV_DIR=\n@REM set A=x\nset A1111_HOME=../my envs\n"
+          "set VENV_DIR=%A1111_HOME%/sd\nset COMMANDLINE_ARGS=%COMMANDLINE_ARGS% ^\n --a\n"
+          "call webui.bat\nset VENV_DIR=late"),
          R"(SET "venv_dir=%~dp0..\my envs\sd" & rem moved & set VENV_DIR=x)",
          "set VENV_DIR=\"%CD%\\..\\my envs\\sd\"  \n:: set VENV_DIR=x",
          R"(if not defined VENV_DIR (set "VENV_DIR=%~dp0%..\my envs\sd"))",
