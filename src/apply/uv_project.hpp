@@ -2,6 +2,7 @@
 
 #include "installer/installer_settings.hpp"
 #include "journal/transaction.hpp"
+#include "python/requirements.hpp"
 #include "python/uv_pins.hpp"
 
 // A project whose environment uv keeps in step with its pyproject.toml and uv.lock.

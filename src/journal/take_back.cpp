@@ -1,5 +1,6 @@
 #include "journal/take_back.hpp"
 
+#include "base/files.hpp"
 #include "base/system.hpp"
 #include "journal/conda_history.hpp"
 #include "journal/later_changes.hpp"

@@ -1,6 +1,8 @@
 #include "journal/transaction.hpp"
 
 #include "base/disk_use.hpp"
+#include "base/files.hpp"
+#include "base/sha256.hpp"
 #include "base/system.hpp"
 #include "journal/take_back.hpp"
 

@@ -4,6 +4,7 @@
 #include "base/download.hpp"
 #include "base/file_lock.hpp"
 #include "base/files.hpp"
+#include "base/process.hpp"
 #include "base/sha256.hpp"
 #include "store/conda_client.hpp"
 
