@@ -108,7 +108,9 @@ std::vector<InstalledPackage>
 packages_of(const Interpreter& python)
 {
   std::vector<InstalledPackage> packages;
-  for (const Path& folder : python.import_path) {
+  Paths folders = python.import_path;
+  add_once(folders, python.site_packages); // which Python leaves out until it exists
+  for (const Path& folder : folders) {
     // conda's records are read once, with the environment's own folder.
     append(packages,
            installed_packages(folder == python.site_packages ? python.prefix : folder, folder));
