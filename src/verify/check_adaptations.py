@@ -16,7 +16,7 @@ def rounded(device: str, *shape: int) -> Any:
 
 
 def both_ways(name: str, output: Any, x: Any) -> Results:
-    (gradient,) = torch.autograd.grad(output, x, output.detach())[:1]
+    gradient = torch.autograd.grad(output, x, output.detach())[0]
     return {name: output, name + ", gradient": gradient}
 
 
