@@ -144,6 +144,11 @@ def test_linked_folder_stays_a_link(install, index, tmp_path, succeeds):
     assert bool(os.listdir(tmp_path / "big disk")) == succeeds
 
 
+def pytorch_downloads(index):
+    """The resolver reads the other packages' wheels, as this index offers no metadata apart."""
+    return [name for name, _ in index.downloads if name.startswith("torch")]
+
+
 @pytest.mark.parametrize(("typed", "status"), [("n\n", 1), ("\n", 1), ("", 2)])
 def test_shows_the_plan_and_asks_first(oldflame, index, lived_in, typed, status):
     before = contents_of(lived_in)
@@ -152,12 +157,13 @@ def test_shows_the_plan_and_asks_first(oldflame, index, lived_in, typed, status)
     assert run.status == status
     assert "This replaces nvidia-cublas-cu12 12.4, torch 2.5.1 and torchvision 0.20.1" in said
     assert "It downloads about 1.6 GB, and takes about 3.2 GB once installed" in said
-    assert (contents_of(lived_in), index.downloads) == (before, [])
+    assert "Packages: numpy 2.1.0 to 1.26.4" in said
+    assert (contents_of(lived_in), pytorch_downloads(index)) == (before, [])
 
 
 def test_asks_again_before_the_next_candidate(oldflame, index, tmp_path):
     make_venv(tmp_path / "env")
-    options = ["--venv", "env", "--torch-index", index.dead_url]
+    options = ["--venv", "env", "--torch-index", index.dead_url, "--verbose"]
     run = oldflame("install", *REQUEST, *options, typed="y\nyes\n")
     assert (run.status, run.err.count("Go ahead?")) == (0, 2)
     assert "not proven on a GPU" in " ".join(run.out.split())
@@ -192,6 +198,7 @@ def test_second_install_with_another_cache_waits_for_the_first(oldflame, index, 
     del oldflame.env["FAKE_TORCH_FAULTS"]
     oldflame.env["OLDFLAME_CACHE"] += "-of-another-user"
     second = oldflame.start(*command)
+    assert second.stderr.readline().startswith("Note: oldflame's tables")
     assert second.stderr.readline() == "Waiting for another oldflame to finish\n"
     time.sleep(0.3)
     assert "torch==2.0.1" in frozen(lived_in)
@@ -289,7 +296,7 @@ def test_full_disk_is_found_before_downloading(oldflame, index, tmp_path):
         command = ["install", *FROM_USUAL_INDEX, "--venv", small / "env", "--yes"]
         message = oldflame.json(*command, status=3)["error"]["message"]
         assert "has 52 MB free, and about 3.2 GB is needed" in message
-        assert (os.listdir(small), index.downloads) == ([], [])
+        assert (os.listdir(small), pytorch_downloads(index)) == ([], [])
     finally:
         output_of("umount", small)
 
@@ -300,7 +307,8 @@ def test_yes_never_starts_a_build(install, tmp_path):
     assert not (tmp_path / "env").exists()
 
 
-def test_conda_forge_is_not_taken_unasked(install):
+def test_conda_forge_is_not_taken_unasked(install, index):
+    torch_wheel(index.folder / "whl/cu118/torch", "2.5.1+cu118")
     target = ["--venv", "env", "--python", BASE_PYTHON]
     answer = install(*GTX_780, "--torch", "2.5.1", *target, "--dry-run")
     assert answer["routes"][0]["kind"] == "conda-forge"

@@ -28,6 +28,7 @@ def test_awkward_paths(oldflame, tmp_path, folder):
 
 
 def test_redirected_output_is_plain_utf8(oldflame):
+    del oldflame.env["OLDFLAME_DATA"]
     assert (
         oldflame("inspect", "Müller 张伟").err
         == "error: there is no file or folder at Müller 张伟\n"
