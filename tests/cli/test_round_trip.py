@@ -93,6 +93,25 @@ def requirement_unmet(folder, index):
     return [pytorch(folder, requires=["sympy"])]
 
 
+def package_too_new(folder, index):
+    index.add("setuptools", "69.5.1", {"tools.py": b""})
+    return [old_pytorch(folder), index.add("setuptools", "80.0", {"tools.py": b""})]
+
+
+def setting_missing(folder, index):
+    return [pytorch(folder), index.add("whisperx", "3.7.2", {"whisperx/__init__.py": b""})]
+
+
+def own_build_without_cudnn_code(folder, index):
+    cudnn = {"torch/lib/libcudnn_ops.so.9": library(container("sm_75"))}
+    return [pytorch(folder, "2.8.0a0+git1", extra=cudnn)]
+
+
+def move_after_an_earlier_repair(site):
+    gone = "file:///old/place/oldflame-constraints.txt"
+    (site.parents[2] / "pip.conf").write_text(f"[install]\nconstraint =\n    {gone}\n")
+
+
 def adaptations_missing(folder, index):
     return [pytorch(folder)]
 
@@ -145,6 +164,10 @@ CASES = [
     ("file-has-two-owners", file_has_two_owners, None, "onnxruntime", "onnxruntime-gpu==1.19.2"),
     ("package-lacks-code", package_lacks_code, None, "onnxruntime-gpu", "onnxruntime-gpu==1.19.2"),
     ("requirement-unmet", requirement_unmet, None, "sympy", "sympy==1.13"),
+    ("package-too-new", package_too_new, None, "setuptools", "torch==2.0.1"),
+    ("setting-missing", setting_missing, None, None, "whisperx==3.7.2"),
+    ("library-lacks-code", own_build_without_cudnn_code, None, None, "torch==2.8.0a0+git1"),
+    ("pip-setting-broken", adaptations_missing, move_after_an_earlier_repair, None, "torch==2.8.0+cu126"),
     ("adaptations-missing", adaptations_missing, None, None, "torch==2.8.0+cu126"),
 ]  # fmt: skip
 
