@@ -173,6 +173,7 @@ Attempt::install(LockedEnvironment& environment, Patience patience)
   }
   if (!m_builds) {
     TRY(choose_packages());
+    m_proposal.changes.clear(); // no question has named them
   }
   TRY(put_packages_in(environment));
   TRY(transform_in_place(environment));

@@ -67,7 +67,15 @@ Attempt::prepare_route()
     TRY(use_python(*python));
     m_cause.blame = Blame::missing;
     TRY_ASSIGN(wheel_bytes, m_wheels->look_up(m_installer->pip()));
-    TRY(choose_packages());
+    const auto chosen = choose_packages();
+    // With nothing named, the route can be shown without the index. What it changes is asked later.
+    if (!chosen && m_installer->last_fault() == InstallerFault::network
+        && m_plan.asked.packages.requirements.empty()) {
+      m_proposal.warnings = {"The package index cannot be reached, so it is not known yet which "
+                             "other packages would change."};
+    } else {
+      TRY(chosen);
+    }
   }
   m_cause.blame = Blame::python;
   TRY_ASSIGN(m_proposal.cost, estimate_cost(m_plan, *m_route, wheel_bytes));

@@ -187,9 +187,16 @@ def test_no_connection_is_no_reason_to_compile(oldflame, index, venv):
     oldflame.env["PIP_INDEX_URL"] = index.dead_url
     options = ["--venv", venv, "--torch-index", index.dead_url]
     run = oldflame("install", *GTX_780, *options, typed="y\n" * 9)
-    assert (run.status, run.err.count("Go ahead?")) == (3, 0)
+    assert (run.status, run.err.count("Go ahead?")) == (3, 2)
     assert "Connection refused" in run.err
     assert "oldflame build" not in run.err and "--route build" not in run.err
+
+
+def test_route_is_shown_without_a_connection(oldflame, install, index, venv):
+    oldflame.env["PIP_INDEX_URL"] = index.dead_url
+    answer = install(*GTX_780, "--venv", venv, "--dry-run", mirror=index.dead_url)
+    assert answer["route"]["torch"] == "2.3.1"
+    assert "index cannot be reached" in answer["notes"][0]
 
 
 def test_release_that_a_mirror_lacks_is_passed_over_unasked(oldflame, index, venv):
