@@ -133,8 +133,8 @@ TEST_F(Launchers, BatchSettingsAreFollowedWithTheirVariables)
          "if exist nowhere (\n set VENV_DIR=a\n) else (\n call more.bat\n)",
          "if /i \"a\"==\"A\" if not exist webui.py (set VENV_DIR=a) else call more >nul 2>&1",
          "goto mine\nset VENV_DIR=a\n:mine\ncall :sub\ncall webui\n:sub\ncall more.bat\nexit /b",
-         "setlocal EnableDelayedExpansion\nif exist webui.py (\nset B=..\\my envs\n"
-         "set VENV_DIR=!B!%B%\\sd\n)",
+         ("setlocal EnableDelayedExpansion\nif exist webui.py (\nset B=..\\my envs\n"
+          "set VENV_DIR=!B!%B%\\sd\n)"),
          "git pull\nif errorlevel 1 exit /b\nset /p X=Ready?\nset VENV_DIR=..\\my^ envs\\sd",
          "set VENV_DIR=-\nset PYTHON=\"..\\my envs\\sd\\bin\\python.exe\"",
        }) {
