@@ -53,12 +53,6 @@ replace_all(std::string_view text, std::string_view from, std::string_view to)
 }
 
 bool
-is_digit(char c)
-{
-  return c >= '0' && c <= '9';
-}
-
-bool
 is_alnum(char c)
 {
   return is_digit(c) || (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z');

@@ -19,7 +19,12 @@ std::string to_upper(std::string_view text);
 
 std::string replace_all(std::string_view text, std::string_view from, std::string_view to);
 
-bool is_digit(char c);
+inline bool
+is_digit(char c)
+{
+  return c >= '0' && c <= '9';
+}
+
 bool is_alnum(char c);
 bool contains(std::string_view text, std::string_view part);
 

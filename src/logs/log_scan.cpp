@@ -1,28 +1,14 @@
 #include "logs/log_scan.hpp"
 
+#include "base/parallel.hpp"
+#include "logs/log_window.hpp"
 #include "logs/phrasing.hpp"
-#include "machine/saved_text.hpp"
 
 #include <array>
-
-// Consoles, forums and CMake break and indent lines anywhere. So the patterns are matched against
-// the log squeezed into one line, without its spaces, quotation marks and capitals.
+#include <deque>
 
 namespace oldflame {
 namespace {
-
-constexpr size_t k_longest_quote = 400;
-
-// 0 for a byte that is dropped.
-constexpr std::array<char, 256> k_squeezed = [] {
-  std::array<char, 256> table = {};
-  for (char c = '!'; c <= '~'; ++c) {
-    table[static_cast<uint8_t>(c)] = c >= 'A' && c <= 'Z' ? static_cast<char>(c - 'A' + 'a') : c;
-  }
-  table['\\'] = '/';
-  table['"'] = table['\''] = table['`'] = 0;
-  return table;
-}();
 
 Strings
 patterns_in(const ErrorRules& rules)
@@ -112,24 +98,21 @@ public:
   void
   take(TextLine line)
   {
-    constexpr size_t k_window = size_t{1} << 17;
-    constexpr size_t k_most_lines = 8192;
     constexpr size_t k_most_repeats = 8;
     drop_runner_prefix(line);
     // A program that is stuck fills its log with one line, and only the first match counts.
-    const bool is_repeat =
-      !m_lines.empty() && !line.continues
-      && std::string_view(m_text).substr(m_lines.back().text_start) == line.text;
+    const bool is_repeat = !m_filling.lines.empty() && !line.continues
+                           && m_filling.text_of(m_filling.lines.back()) == line.text;
     m_repeats = is_repeat ? m_repeats + 1 : 0;
     if (m_repeats > k_most_repeats) {
       return;
     }
-    const size_t start = squeeze(line);
-    m_lines.push_back(
-      {start, m_text.size(), line.text.size(), line.number, line.continues, line.may_be_wrapped});
-    m_text += line.text;
-    if (m_text.size() > k_window || m_lines.size() > k_most_lines) {
-      match_window(false);
+    m_filling.add(line);
+    if (m_filling.is_full()) {
+      start_search();
+    }
+    if (m_searches.size() > worker_count()) {
+      finish_search(false);
     }
   }
 
@@ -142,23 +125,24 @@ public:
       const std::string names = "; " + join(m_services, "; ");
       take({.text = names,
             .continues = true,
-            .number = m_lines.back().number,
+            .number = m_filling.lines.back().number,
             .may_be_wrapped = false});
     }
-    match_window(true);
+    if (!m_filling.lines.empty()) {
+      start_search();
+    }
+    while (!m_searches.empty()) {
+      finish_search(m_searches.size() == 1);
+    }
     m_scan.origins = m_origins.finish();
     return std::move(m_scan);
   }
 
 private:
-  struct Line
+  struct Search
   {
-    size_t squeezed_start;
-    size_t text_start;
-    size_t text_size;
-    uint64_t number;
-    bool continues;
-    bool may_be_wrapped;
+    LogWindow window;
+    std::future<std::vector<int>> found; // of m_window_set
   };
 
   // What Docker Compose and vLLM's workers put in front of each line would come between the words
@@ -180,42 +164,20 @@ private:
     }
   }
 
-  // Two numbers stay apart, unless a console broke one in two. Returns where the line starts.
-  size_t
-  squeeze(const TextLine& line)
-  {
-    const size_t before = m_squeezed.size();
-    bool is_apart = !std::exchange(m_may_be_wrapped, line.may_be_wrapped);
-    bool follows_digit = before > 0 && is_digit(m_squeezed.back());
-    // One '~' stands for at least one byte that was dropped, or for the line break.
-    m_squeezed.resize(before + line.text.size() + 1);
-    char* end = m_squeezed.data() + before;
-    for (const char c : line.text) {
-      const char kept = k_squeezed[static_cast<uint8_t>(c)];
-      const bool is_number = kept >= '0' && kept <= '9';
-      if (is_number && is_apart && follows_digit) [[unlikely]] {
-        *end++ = '~';
-      }
-      is_apart = kept == 0;
-      follows_digit = is_apart ? follows_digit : is_number;
-      *end = kept;
-      end += is_apart ? 0 : 1;
-    }
-    m_squeezed.resize(static_cast<size_t>(end - m_squeezed.data()));
-    return before + (m_squeezed[before] == '~' ? 1 : 0);
-  }
-
   // A match that ends after `limit` may be cut short, and is left for the next window.
   bool
-  keep_match(const std::string& pattern, std::string_view text, size_t limit)
+  keep_match(const LogWindow& window,
+             const std::string& pattern,
+             std::string_view text,
+             size_t limit)
   {
     const auto groups = m_compiled.try_emplace(pattern, pattern).first->second.find(text);
     if (groups.empty()) {
       return false;
     }
-    const auto start = static_cast<size_t>(groups[0].data() - m_squeezed.data());
+    const auto start = static_cast<size_t>(groups[0].data() - window.squeezed.data());
     if (start + groups[0].size() <= limit) {
-      LogMatch& found = m_scan.matches[pattern] = quote(start, start + groups[0].size());
+      LogMatch& found = m_scan.matches[pattern] = window.quote(start, start + groups[0].size());
       Strings values(groups.begin() + 1, groups.end());
       std::erase(values, "");
       found.value = join(values, ".");
@@ -224,91 +186,54 @@ private:
   }
 
   void
-  match_single_lines(const std::string& pattern)
+  match_single_lines(const LogWindow& window, const std::string& pattern)
   {
-    for (size_t index = m_read; index < m_lines.size(); ++index) {
-      const size_t end =
-        index + 1 < m_lines.size() ? m_lines[index + 1].squeezed_start : m_squeezed.size();
-      auto text = std::string_view(m_squeezed).substr(0, end).substr(m_lines[index].squeezed_start);
-      text.remove_suffix(text.ends_with('~') ? 1 : 0);
-      if (text.size() < k_longest_quote && keep_match(pattern, text, SIZE_MAX)) {
+    for (size_t index = window.first_new; index < window.lines.size(); ++index) {
+      const std::string_view text = window.squeezed_line(index);
+      if (text.size() < k_longest_quote && keep_match(window, pattern, text, SIZE_MAX)) {
         return;
       }
     }
   }
 
   void
-  read_line(const Line& line, const std::array<bool, k_readers>& readers)
+  read_line(const TextLine& line, const std::array<bool, k_readers>& readers)
   {
     constexpr size_t k_most_machine_lines = 300;
-    const auto text = std::string_view(m_text).substr(line.text_start, line.text_size);
-    const auto quoted = text.substr(0, k_longest_quote);
+    const auto quoted = line.text.substr(0, k_longest_quote);
     if (readers[k_origin_reader]) {
-      m_origins.take({text, line.continues, line.number, line.may_be_wrapped});
+      m_origins.take(line);
     }
     if (readers[k_machine_reader] && m_scan.machine_lines.size() < k_most_machine_lines
-        && m_about_machine.is_in(text)) {
+        && m_about_machine.is_in(line.text)) {
       add_once(m_scan.machine_lines, std::string(quoted));
     }
     if (std::exchange(m_error_goes_on, false)) {
       m_scan.first_error->line.append(" ").append(trim(quoted));
-    } else if (readers[k_error_reader] && !m_scan.first_error && is_real_error(text)) {
+    } else if (readers[k_error_reader] && !m_scan.first_error && is_real_error(line.text)) {
       m_scan.first_error = {std::string(trim(quoted)), line.number};
       m_error_goes_on = m_scan.first_error->line.ends_with(':'); // as CMake's do
     }
   }
 
-  LogMatch
-  quote(size_t start, size_t end) const
-  {
-    auto line = std::ranges::upper_bound(m_lines, start, {}, &Line::squeezed_start) - 1;
-    LogMatch found = {"", line->number};
-    found.squeezed = lines_around(start, end, 0);
-    found.surroundings = lines_around(start, end, 3);
-    // In a very long line, the part with the match.
-    const size_t skip = start - line->squeezed_start > k_longest_quote / 2
-                          ? start - line->squeezed_start - k_longest_quote / 4
-                          : 0;
-    for (size_t from = 0, kept = 0; line != m_lines.end() && line->squeezed_start < end;
-         ++line, from = 0) {
-      const auto text = std::string_view(m_text).substr(line->text_start, line->text_size);
-      for (; kept < skip && from < text.size(); ++from) {
-        kept += k_squeezed[static_cast<uint8_t>(text[from])] != 0 ? 1U : 0U;
-      }
-      found.line.append(found.line.empty() ? from > 0 ? "..." : "" : " ")
-        .append(trim(text.substr(from)));
-    }
-    if (found.line.size() > k_longest_quote) {
-      found.line.replace(k_longest_quote, std::string::npos, "...");
-    }
-    return found;
-  }
-
-  // The squeezed lines that this part is in, and `more` lines on each side.
-  std::string
-  lines_around(size_t start, size_t end, ptrdiff_t more) const
-  {
-    constexpr size_t k_reach = 1000;
-    auto first = std::ranges::upper_bound(m_lines, start, {}, &Line::squeezed_start) - 1;
-    auto after = std::ranges::lower_bound(m_lines, end, {}, &Line::squeezed_start);
-    first -= std::min(more, first - m_lines.begin());
-    after += std::min(more, m_lines.end() - after);
-    const size_t from = std::max(first->squeezed_start, start - std::min(start, k_reach));
-    const size_t to = after == m_lines.end() ? m_squeezed.size() : after->squeezed_start;
-    return m_squeezed.substr(from, std::min(to, end + k_reach) - from);
-  }
-
-  // Keeps the last lines, for matches that cross into the next window.
+  // The pass over a window takes as long as filling it, so other cores make it meanwhile.
   void
-  match_window(bool is_last)
+  start_search()
   {
-    constexpr size_t k_overlap = 2048;
-    if (m_lines.empty()) {
-      return;
-    }
-    const size_t size = m_squeezed.size();
+    Search& search = m_searches.emplace_back(Search{m_filling.cut(), {}});
+    search.found = std::async(
+      std::launch::async, [this, &search] { return m_window_set.find(search.window.squeezed); });
+  }
+
+  void
+  finish_search(bool is_last)
+  {
+    constexpr size_t k_margin = 16;
+    const LogWindow& window = m_searches.front().window;
+    const size_t size = window.squeezed.size();
+    const size_t limit = is_last || size < LogWindow::k_overlap ? size : size - k_margin;
     std::array<bool, k_readers> readers = {};
-    for (const int found : m_window_set.find(m_squeezed)) {
+    for (const int found : m_searches.front().found.get()) {
       const auto index = static_cast<size_t>(found);
       if (index < k_readers) {
         readers.at(index) = true;
@@ -319,28 +244,18 @@ private:
         continue;
       }
       if (pattern.starts_with('^')) {
-        match_single_lines(pattern);
+        match_single_lines(window, pattern);
       } else {
-        keep_match(pattern, m_squeezed, is_last || size < k_overlap ? size : size - 16);
+        keep_match(window, pattern, window.squeezed, limit);
       }
     }
-    for (; m_read < m_lines.size(); ++m_read) {
-      read_line(m_lines[m_read], readers);
+    if (m_error_goes_on || has(readers, true)) {
+      for (const LogWindow::Line& line : std::span(window.lines).subspan(window.first_new)) {
+        read_line({window.text_of(line), line.continues, line.number, line.may_be_wrapped},
+                  readers);
+      }
     }
-    auto kept = m_lines.end() - 1;
-    while (kept != m_lines.begin() && m_text.size() - kept->text_start < k_overlap
-           && m_lines.end() - kept < 64) {
-      --kept;
-    }
-    const Line first = *kept;
-    m_lines.erase(m_lines.begin(), kept);
-    m_squeezed.erase(0, first.squeezed_start);
-    m_text.erase(0, first.text_start);
-    for (Line& line : m_lines) {
-      line.squeezed_start -= first.squeezed_start;
-      line.text_start -= first.text_start;
-    }
-    m_read = m_lines.size();
+    m_searches.pop_front();
   }
 
   Strings m_patterns;
@@ -352,12 +267,9 @@ private:
     R"(^(?:([a-z][a-z0-9_.-]*(?:[_-][a-z0-9]+ +|  +))\|(?: |$)|\(\w+ pid=\d+\) |ERROR \d\d-\d\d \d\d:\d\d:\d\d \S+\] )+ *)");
   OriginReader m_origins;
   Strings m_services;
-  std::string m_squeezed;
-  std::string m_text;
-  std::vector<Line> m_lines;
+  LogWindow m_filling;
+  std::deque<Search> m_searches; // the oldest first
   size_t m_repeats = 0;
-  size_t m_read = 0; // how many of them were in the window before
-  bool m_may_be_wrapped = false;
   bool m_error_goes_on = false;
   LogScan m_scan;
 };
