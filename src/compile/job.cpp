@@ -216,13 +216,12 @@ choose_extension_job(const Catalog& catalog,
 std::optional<TorchRelease>
 installed_release(const Interpreter& python)
 {
-  static const Pattern k_cuda(R"((?m)^cuda\b[^=\n]*= *["']([\d.]+))");
   const auto torch = find_torch(python);
   if (!torch) {
     return std::nullopt;
   }
   const auto release = Version::parse_prefix(torch->version);
-  auto cuda = Version::parse(k_cuda.group(read_file(torch->folder / "version.py").value_or("")));
+  auto cuda = torch_cuda_in(torch->folder);
   if (!cuda) {
     cuda = cuda_in_label(torch->version);
   }

@@ -98,10 +98,8 @@ judge_pytorch(const Catalog& catalog,
     report.reasons.push_back(report.unreadable);
   }
   // conda's builds and people's own have no label.
-  static const Pattern k_cuda(R"((?m)^cuda\b[^=]*= *['"]([\d.]+))");
-  const std::string source = read_file(report.torch_folder / "version.py").value_or("");
-  if (const auto cuda = Version::parse(k_cuda.group(source))) {
-    report.torch.cuda = cuda->series();
+  if (const auto cuda = torch_cuda_in(report.torch_folder)) {
+    report.torch.cuda = *cuda;
   }
   return check_interrupt();
 }

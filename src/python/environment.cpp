@@ -1,6 +1,7 @@
 #include "python/environment.hpp"
 
 #include "base/json.hpp"
+#include "base/pattern.hpp"
 #include "python/wheel.hpp"
 
 #include <set>
@@ -175,6 +176,15 @@ torch_version_in(const Path& torch_folder)
     }
   }
   return "";
+}
+
+std::optional<Version>
+torch_cuda_in(const Path& torch_folder)
+{
+  static const Pattern k_cuda(R"((?m)^cuda\b[^=\n]*= *["']([\d.]+))");
+  const std::string source = read_file(torch_folder / "version.py").value_or("");
+  const auto cuda = Version::parse(k_cuda.group(source));
+  return cuda ? std::optional(cuda->series()) : std::nullopt;
 }
 
 std::optional<InstalledTorch>

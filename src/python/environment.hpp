@@ -44,6 +44,9 @@ struct InstalledTorch
 // Empty if the folder does not tell.
 std::string torch_version_in(const Path& torch_folder);
 
+// The series of the CUDA that it was built with; nothing for the CPU's, or if it does not tell.
+std::optional<Version> torch_cuda_in(const Path& torch_folder);
+
 // The PyTorch that this Python would import, found without importing it.
 std::optional<InstalledTorch> find_torch(const Interpreter& python);
 
