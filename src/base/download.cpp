@@ -2,6 +2,7 @@
 
 #include "base/files.hpp"
 #include "base/http.hpp"
+#include "base/pattern.hpp"
 #include "base/sha256.hpp"
 #include "base/system.hpp"
 
@@ -81,7 +82,11 @@ download(const std::string& url, std::string sha256, const Path& file, Progress&
     return {};
   }
   TRY(make_directories(file.parent_path()));
-  progress.say(fmt::format("{} {}", is_file(part) ? "Going on with" : "Downloading", url));
+  static const Pattern k_host("//(?:[^/]*@)?([^/?#]*)");
+  progress.say(fmt::format("{} {} from {}",
+                           is_file(part) ? "Going on with" : "Downloading",
+                           file.filename(),
+                           k_host.group(url)));
   // It is tried again for as long as each try gets further. A server that cannot resume starts
   // over, and so gets a second chance to pass the place where it stopped.
   uint64_t furthest = file_status(part).size;
