@@ -80,8 +80,30 @@ explanation_of(const Catalog& catalog, const Machine& machine, const std::string
   return finding.command.empty() ? text : text + "\n    " + finding.command;
 }
 
+// For someone who cannot reach PyTorch's own index, and whose Python leaves no other source.
+std::string
+other_python_advice(const Catalog& catalog, const InstallPlan& plan)
+{
+  const auto is_from_usual_index = [](const Candidate& candidate) {
+    return candidate.binary != nullptr && candidate.binary->is_default && candidate.can_lead();
+  };
+  Machine any_python = plan.plan.machine;
+  any_python.python.reset();
+  const auto others = ranked_candidates(catalog, any_python, plan.asked.request);
+  const auto found = std::ranges::find_if(others, is_from_usual_index);
+  if (found == others.end() || std::ranges::any_of(plan.plan.candidates, is_from_usual_index)) {
+    return "";
+  }
+  return fmt::format("\n  Python {0} would do without that index: pip's usual one has {1} for it. "
+                     "`oldflame install` makes such an environment with --python {0} and a new "
+                     "--venv folder.",
+                     usual_python(found->pythons),
+                     found->title());
+}
+
 Error
-final_error(const InstallPlan& plan,
+final_error(const Catalog& catalog,
+            const InstallPlan& plan,
             const std::optional<Error>& without_route,
             const std::vector<FailedAttempt>& failed)
 {
@@ -109,6 +131,7 @@ final_error(const InstallPlan& plan,
     message +=
       "\n  Check the connection, then run the same command again: what has been downloaded "
       "is kept. --torch-index names a mirror of PyTorch's own index.";
+    message += other_python_advice(catalog, plan);
   } else if (build != plan.plan.routes.end() && !is_about_application && !failed.empty()
              && !compiles(failed.back().candidate.kind)
              && (any_is(Blame::release) || any_is(Blame::transform))) {
@@ -203,7 +226,7 @@ private:
         break;
       }
     }
-    return Unexpected(final_error(m_plan, m_without_route, m_outcome.failed));
+    return Unexpected(final_error(m_catalog, m_plan, m_without_route, m_outcome.failed));
   }
 
   // The downloads of a later PyTorch than the repair would leave, the newest first. One that loses

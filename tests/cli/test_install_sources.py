@@ -192,6 +192,13 @@ def test_no_connection_is_no_reason_to_compile(oldflame, index, venv):
     assert "oldflame build" not in run.err and "--route build" not in run.err
 
 
+def test_a_python_that_needs_no_index_of_pytorchs_is_named(install, index, venv):
+    only_there = ["--torch", ">=1.12,!=1.13.*,!=2.0.*"]
+    answer = install(*GTX_780, *only_there, "--venv", venv, mirror=index.dead_url, status=3)
+    assert "pip's usual one has PyTorch 1.12.1" in answer["error"]["message"]
+    assert "with --python 3.9 and" in answer["error"]["message"]
+
+
 def test_route_is_shown_without_a_connection(oldflame, install, index, venv):
     oldflame.env["PIP_INDEX_URL"] = index.dead_url
     answer = install(*GTX_780, "--venv", venv, "--dry-run", mirror=index.dead_url)
