@@ -86,15 +86,15 @@ add_duration(const BuildJob& job, BuildOutline& outline)
   constexpr uint64_t k_unknown_computer = 4;
   constexpr uint64_t k_minutes_per_companion = 15;
   constexpr uint64_t k_usual_extension_files = 20;
-  constexpr uint64_t k_seconds_per_file = 30;
+  constexpr uint64_t k_seconds_per_file = 45;
   constexpr uint64_t k_serial_minutes = 10; // configuring, generating, linking and bundling
   outline.jobs = job.options.jobs.value_or(job.is_here() ? local_jobs() : k_unknown_computer);
-  // Nearly all of a file's time goes on PyTorch's headers, and few are compiled side by side.
+  // Nearly all of a file's time goes on PyTorch's headers, and many setup.py compile one at a time.
   for (const ExtensionSource& extension : job.options.extensions) {
     const uint64_t files = extension.address.empty()
                              ? source_files(extension.folder, {".cu", ".cpp", ".cc"}).size()
                              : k_usual_extension_files;
-    outline.minutes += 1 + files * k_seconds_per_file / 60 / std::min<uint64_t>(outline.jobs, 2);
+    outline.minutes += 1 + files * k_seconds_per_file / 60;
   }
   if (job.beside) {
     return;
