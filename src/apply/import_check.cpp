@@ -5,6 +5,7 @@
 #include "base/pattern.hpp"
 #include "base/temporary_folder.hpp"
 #include "examine/package_facts.hpp"
+#include "python/byte_code.hpp"
 #include "python/wheel.hpp"
 
 namespace oldflame {
@@ -83,7 +84,6 @@ work_for(const InstallRules& rules, const Interpreter& python, const ImportJob& 
   Json work = {{"packages", Json::array()},
                {"first", Json::array()},
                {"hidden", Json::array()},
-               {"byte_code", to_text(job.byte_code)},
                {"rejections", rules.rejections}};
   const auto packages = packages_seen(python, job);
   for (const std::string& name : job.names) {
@@ -131,6 +131,7 @@ run_imports(const Interpreter& python, const Json& work)
   TRY(write_file(script, embedded_file("src/apply/import_check.py")));
   TRY(write_file(folder.path() / "work.json", json_text(work)));
   Command command = python_command(python.executable, {"-B", "-u", to_text(script), "work.json"});
+  offer_byte_code_cache(command);
   command.folder = folder.path();
   command.timeout = std::chrono::minutes(15);
   TRY_ASSIGN(const Finished finished, run(command));

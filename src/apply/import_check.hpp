@@ -15,8 +15,6 @@ struct ImportJob
   // packages that are taken to be gone.
   Paths overlay = {};
   Strings hidden = {};
-
-  Path byte_code = {}; // a folder that keeps compiled modules for the next job
 };
 
 struct ImportFailure

@@ -11,6 +11,7 @@ del sys.path[0 : 0 if getattr(sys.flags, "safe_path", False) or sys.flags.isolat
 import importlib
 import importlib.util
 import json
+import os
 import re
 import traceback
 from typing import Any, Dict, List
@@ -82,14 +83,12 @@ def try_package(package: Dict[str, Any]) -> None:
 
 
 def main() -> None:
+    exec(os.environ.pop("OLDFLAME_PRELUDE", ""), {})  # see byte_code.py
     with open(sys.argv.pop(), encoding="utf-8") as file:
         work = json.load(file)
     sys.path[0:0] = work["first"]
     absent: Any = None
     sys.modules.update(dict.fromkeys(work["hidden"], absent))
-    if work["byte_code"] and sys.version_info >= (3, 8):
-        sys.pycache_prefix = work["byte_code"]
-        sys.dont_write_bytecode = False
     # What PyTorch prints or raises by itself is verify's business.
     if importlib.util.find_spec("torch"):
         importlib.import_module("torch")

@@ -3,6 +3,7 @@
 #include "base/system.hpp"
 #include "base/temporary_folder.hpp"
 #include "installer/simple_index.hpp"
+#include "python/byte_code.hpp"
 
 namespace oldflame {
 namespace {
@@ -73,8 +74,12 @@ Pip::consider(const Interpreter& runner, const Path& wheel)
   if (!version || *version <= m_version || (is_borrowed && *version < Version(22, 3))) {
     return;
   }
-  Command command = python_with_pip(
-    runner, wheel, "import runpy; runpy.run_module('pip', run_name='__main__', alter_sys=True)");
+  Command command =
+    python_with_pip(runner,
+                    wheel,
+                    "import os, runpy; exec(os.environ.pop('OLDFLAME_PRELUDE'), {}); "
+                    "runpy.run_module('pip', run_name='__main__', alter_sys=True)");
+  offer_byte_code_cache(command);
   if (is_borrowed) {
     // It starts itself again in that Python, which may be too old for it.
     append(command.arguments, {"--python", to_text(m_python.executable)});

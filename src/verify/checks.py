@@ -238,6 +238,7 @@ def run_checks(runner: Runner) -> None:
 
 
 def main() -> None:
+    exec(os.environ.pop("OLDFLAME_PRELUDE", ""), {})  # see byte_code.py
     with open(sys.argv.pop(), encoding="utf-8") as file:
         runner = Runner(json.load(file))
     run_checks(runner)

@@ -3,6 +3,7 @@
 #include "base/embedded.hpp"
 #include "base/json.hpp"
 #include "hook/hook.hpp"
+#include "python/byte_code.hpp"
 #include "verify/blame.hpp"
 #include "verify/sweep_tally.hpp"
 
@@ -104,6 +105,7 @@ private:
     TRY_ASSIGN(const Path plan, m_workspace.write("plan.json", json_text(plan_json())));
     Command command =
       python_command(m_request.python.executable, {"-B", to_text(script), to_text(plan)});
+    offer_byte_code_cache(command);
     command.environment["CUDA_LAUNCH_BLOCKING"] = "1";
     command.environment["USE_PYTORCH_KERNEL_CACHE"] = "0";
     command.environment["PYTORCH_TENSOREXPR_FALLBACK"] = "0"; // or a failure to compile is hidden
