@@ -11,6 +11,8 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
+import bench_index
+
 ROOT = Path(__file__).resolve().parent.parent
 WHEEL = "torch-2.0.1-cp311-cp311-manylinux1_x86_64.whl"
 PYTHON = shlex.quote(sys.executable)
@@ -27,6 +29,10 @@ UV_INSTALL = (
     f"uv -q venv --python {PYTHON} out && uv -q pip install --python ./out --cache-dir uv-cache "
     "--no-index --find-links wheels torch==2.0.1 'numpy<2'"
 )
+DESCRIBED = "--gpu 'GTX 780' --driver 470.256.02"
+PIP = "env/bin/python -m pip --quiet"
+FIX = f"OLDFLAME_CACHE=$PWD/cache oldflame fix env {DESCRIBED} --yes 2>/dev/null"
+UNFIX = "oldflame fix env --undo --yes >/dev/null 2>&1"
 SMALL, LARGE = (f"times{times}-1-py3-none-any.whl" for times in (1, 10))
 
 
@@ -76,9 +82,21 @@ def get_wheels_on_disk() -> None:
     shell(f"test -d wheels || {{ {download}; mv wheels.part wheels; }}")
 
 
+def get_installed() -> None:
+    get_wheels_on_disk()
+    shell(f"test -d out/bin -a -d cache/wheels || {{ rm -rf out; {INSTALL}; }}")
+
+
+def get_crowded_folder() -> None:
+    """An application with a data set of 500,000 files."""
+    files = "for n in {1..500}; do mkdir -p crowded/data/$n; touch crowded/data/$n/{1..1000}; done"
+    shell(f"test -f crowded/main.py || {{ {files}; touch crowded/main.py; }}")
+
+
 def get_logs() -> None:
     line = "[12/5482] Building CXX object caffe2/CMakeFiles/torch_cpu.dir/core/Tensor.cpp.o"
     shell(f"seq -f '{line.replace('12', '%.0f')}' 9000000 | head -c 500M >counted.log")
+    shell("head -c 20K counted.log >short.log")
     shell(
         f"yes '{line}' | head -c 500M >lines.log; tr '\\n' ' ' <lines.log | head -c 50M >line.log"
     )
@@ -135,8 +153,46 @@ WORK = [
         "oldflame doctor --gpu 3.7 --venv env",
         "env/bin/python -m torch.utils.collect_env",
     ),
-    Work("install, cold", get_wheels_on_disk, INSTALL, UV_INSTALL, "rm -rf out cache uv-cache"),
-    Work("install a second", get_wheels_on_disk, INSTALL, UV_INSTALL, "rm -rf out uv-cache"),
+    Work(
+        "doctor among 500,000 files",
+        get_crowded_folder,
+        "cd crowded && oldflame doctor --gpu 3.7 || test $? = 1",
+        "find crowded -name pyvenv.cfg",
+    ),
+    Work(
+        "fix, a dry run",
+        get_environment,
+        f"{FIX} --dry-run",
+        f"{PIP} install --dry-run {BOUNDS}",
+    ),
+    Work(
+        "fix by relabelling",
+        get_environment,
+        FIX,
+        "cp -r env/lib/*/site-packages/torch out",
+        f"{UNFIX} || true; rm -rf out",
+    ),
+    Work("fix --undo", get_environment, UNFIX, f"{PIP} list", f"{FIX} >/dev/null"),
+    Work("history", get_environment, "oldflame history env", f"{PIP} list", UNFIX + " || true"),
+    Work(
+        "install, cold", get_wheels_on_disk, INSTALL, UV_INSTALL, "rm -rf out cache uv-cache; sync"
+    ),
+    Work("install a second", get_wheels_on_disk, INSTALL, UV_INSTALL, "rm -rf out uv-cache; sync"),
+    Work("cache", get_installed, "OLDFLAME_CACHE=$PWD/cache oldflame cache", "du -s cache"),
+    Work(
+        "index a wheel",
+        get_wheel,
+        "oldflame index out",
+        f"unzip -tq {WHEEL} && sha256sum {WHEEL}",
+        f"rm -rf out; mkdir out; ln {WHEEL} out",
+    ),
+    Work(
+        "bundle a wheel",
+        get_environment,
+        f"oldflame bundle {WHEEL} --search env --output out",
+        f"unzip -q {WHEEL} -d out && zip -qr1 out.zip out env/lib/*/site-packages/nvidia",
+        "rm -rf out out.zip",
+    ),
     Work(
         "verify, with the CPU as the device",
         get_environment,
@@ -144,6 +200,20 @@ WORK = [
         "env/bin/python -c 'import torch'",
     ),
     Work("plan", lambda: None, "oldflame plan --gpu 'GTX 780'", "true"),
+    Work(
+        "build, a dry run",
+        lambda: None,
+        f"oldflame build {DESCRIBED} --dry-run || test $? = 1",
+        "true",
+    ),
+    Work("env", lambda: None, f"oldflame env {DESCRIBED}", "true"),
+    Work(
+        "completions",
+        lambda: None,
+        "oldflame completions bash",
+        "uv generate-shell-completion bash",
+    ),
+    Work("explain 20 kB", get_logs, "oldflame explain short.log", "! grep -ci error: short.log"),
     Work(
         "explain 500 MB", get_logs, "oldflame explain counted.log", "! grep -ci error: counted.log"
     ),
@@ -175,6 +245,21 @@ def measure(command: str, reset: str) -> tuple[float, float]:
             raise SystemExit(f"this failed: {command}")
         seconds.append(time.perf_counter() - started)
     return statistics.median(seconds), int(Path("peak.txt").read_text()) * 1024 / 1e6
+
+
+def measure_slow_line() -> None:
+    """`fix` replaces PyTorch 2.7.1, and every byte comes at 100 Mbit/s."""
+    get_wheels_on_disk()
+    shell(f"rm -rf out cache; uv -q venv --python {PYTHON} out")
+    shell("uv -q pip install --python ./out torch==2.7.1 numpy; sync")
+    line = bench_index.Line(100e6)
+    index = bench_index.serve(Path("wheels"), line)
+    places = f"PIP_INDEX_URL={index} PIP_FIND_LINKS= OLDFLAME_CACHE=$PWD/cache"
+    fix = f"{places} oldflame fix out {DESCRIBED} --torch 2.0.1+cu117 --yes"
+    own, own_mb = measure(fix, "true")
+    peer = line.seconds_for_wheels()
+    cells = f"{own:.3g} | {own_mb:.0f} | the wheels' bytes alone | {peer:.3g} | "
+    print(f"| fix behind a slow line | {cells} | {peer / own:.3g} |", flush=True)
 
 
 def measure_adaptations() -> None:
@@ -209,6 +294,8 @@ def main() -> None:
         peer, peer_mb = measure(work.peer, work.reset)
         cells = f"{own:.3g} | {own_mb:.0f} | `{work.peer}` | {peer:.3g} | {peer_mb:.0f}"
         print(f"| {work.title} | {cells} | {peer / own:.3g} |", flush=True)
+    if len(sys.argv) == 2 or "slow" in sys.argv[2:]:
+        measure_slow_line()
     if len(sys.argv) == 2 or "adaptations" in sys.argv[2:]:
         measure_adaptations()
 
