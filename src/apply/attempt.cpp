@@ -3,20 +3,9 @@
 #include "apply/conda_pins.hpp"
 #include "apply/conda_route.hpp"
 #include "apply/machine_checks.hpp"
-#include "base/pattern.hpp"
 #include "inspect/package_libraries.hpp"
 
 namespace oldflame {
-namespace {
-
-std::optional<Version>
-cuda_of(const InstalledTorch& torch)
-{
-  static const Pattern k_cuda(R"((?m)^cuda\b[^=]*= *['"]([\d.]+))");
-  return Version::parse(k_cuda.group(read_file(torch.folder / "version.py").value_or("")));
-}
-
-} // namespace
 
 Attempt::Attempt(const Catalog& catalog,
                  const InstallPlan& plan,
@@ -37,7 +26,7 @@ Attempt::Attempt(const Catalog& catalog,
     m_cuda = m_recipe->cuda;
   } else if (const auto torch = m_target.existing ? find_torch(*m_target.existing) : std::nullopt) {
     m_torch = Version::parse_prefix(torch->version).value_or(Version());
-    m_cuda = cuda_of(*torch);
+    m_cuda = torch_cuda_in(torch->folder);
   }
 }
 
@@ -165,6 +154,7 @@ Attempt::install(LockedEnvironment& environment, Patience patience)
     TRY(m_extensions->accept_terms(m_consent.licence));
     m_cause.blame = Blame::machine;
   }
+  TRY(remove_tree(environment.staging_folder())); // an earlier attempt's
   TRY(make_environment(environment));
   const Interpreter& python = m_installed.python;
   m_transaction.emplace(environment, ChangeKind::install, python.site_packages);
@@ -251,7 +241,6 @@ Attempt::carry_out(LockedEnvironment& environment, Patience patience)
   const bool is_useless = m_cause.blame == Blame::release || m_cause.blame == Blame::application;
   if (is_useless && m_wheels && replaces_pytorch()) {
     m_wheels->drop();
-    m_installer->forget("torch");
   }
   return Unexpected(error);
 }

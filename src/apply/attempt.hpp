@@ -61,7 +61,7 @@ private:
   Result<> write_safeguards(LockedEnvironment& environment);
 
   Result<> use_python(const Interpreter& python);
-  Result<> get_wheels();
+  Result<> get_wheels(const Path& staging);
   Result<> make_environment(LockedEnvironment& environment);
   Result<> check_device_code(const Path& torch_folder) const;
   Result<> transform_in_place(LockedEnvironment& environment);

@@ -205,8 +205,7 @@ Attempt::put_packages_in(LockedEnvironment& environment)
     m_target.existing || is_from_conda() ? Paths() : seed_wheels(python, m_installer->pip());
   PackageChoice choice =
     choice_for(m_builds->order, m_wheels ? m_wheels->wheels() : std::map<std::string, Path>());
-  TRY(remove_tree(environment.staging_folder()));
-  const auto staged = choice.stage(seeds, environment.staging_folder(), m_proposal.cost.download);
+  const auto staged = choice.stage(seeds, environment.staging_folder(), m_progress);
   if (!staged) {
     return blame_installer(staged.error());
   }
@@ -251,7 +250,7 @@ Attempt::put_extensions_in(LockedEnvironment& environment)
   choice.ask_for(m_builds->order.list);
   choice.substitute(m_extensions->substitutes());
   TRY(remove_tree(environment.staging_folder()));
-  TRY_ASSIGN(const auto staged, choice.stage({}, environment.staging_folder(), 0));
+  TRY_ASSIGN(const auto staged, choice.stage({}, environment.staging_folder(), m_progress));
   TRY_ASSIGN(const auto changes, staged.changes());
   return m_transaction->apply(changes);
 }

@@ -1,5 +1,6 @@
 #include "apply/attempt.hpp"
 #include "apply/conda_route.hpp"
+#include "apply/large_wheels.hpp"
 #include "apply/machine_checks.hpp"
 #include "compile/build.hpp"
 #include "inspect/verdict.hpp"
@@ -117,7 +118,7 @@ Attempt::prepare_without_route()
 }
 
 Result<>
-Attempt::get_wheels()
+Attempt::get_wheels(const Path& staging)
 {
   if (m_recipe->from<BuildSource>() != nullptr && !m_recipe->is_installed) {
     m_cause.blame = Blame::release;
@@ -134,7 +135,9 @@ Attempt::get_wheels()
     TRY(build(m_catalog, job, m_wheels->folder(), m_progress));
   }
   TRY(m_wheels->fetch(*m_installer, m_cause, m_progress));
-  auto transformed = m_wheels->transform(retargeting(), m_progress);
+  Retargeting how = retargeting();
+  how.unpacked = payload_folder(staging, "torch");
+  auto transformed = m_wheels->transform(how, m_progress);
   // Refusals and damage are the wheel's; a failure to write or to compile is the machine's.
   const bool has_failed = !transformed && transformed.error().kind == ErrorKind::failed;
   m_cause.blame = has_failed ? Blame::machine : Blame::release;
@@ -163,7 +166,7 @@ Attempt::make_environment(LockedEnvironment& environment)
     TRY(choose_packages());
   }
   if (m_wheels) {
-    TRY(get_wheels());
+    TRY(get_wheels(environment.staging_folder()));
   }
   if (m_target.existing) {
     return {};

@@ -55,9 +55,9 @@ std::vector<KnownPart>
 known_cache_parts(const Downloads& downloads)
 {
   return {
-    {{"wheels", "wheels of PyTorch and its extensions", false},
-     named_like(
-       R"(torch-[\d.]+-cu\d+-cp\d+[\w-]*|extensions-[\d.]+-[0-9a-f]{8}|given-[0-9a-f]{16})")},
+    {{"wheels", "wheels of PyTorch, its libraries and extensions", false},
+     named_like(R"(torch-[\d.]+-cu\d+-cp\d+[\w-]*|extensions-[\d.]+-[0-9a-f]{8}|given-[0-9a-f]{16})"
+                "|library-[0-9a-f]{8}")},
     {{"uv", "packages that uv has unpacked", false},
      named_like(R"([a-z-]+-v\d+|CACHEDIR\.TAG|\.gitignore|\.lock|\.tmp\w+)")},
     {{"pip", "packages that pip has downloaded", false},
@@ -68,6 +68,8 @@ known_cache_parts(const Downloads& downloads)
     {{"downloads", "archives of toolchains", false},
      [&](const Path& entry) { return is_toolchain_download(downloads, entry); }},
     {{"logs", "what pip and uv printed", false}, named_like(R"(install\.log)")},
+    {{"byte-code", "Python modules, compiled for pip and the checks", false},
+     named_like(R"([0-9a-f]{8}-\d)")},
     {{"tmp", "temporary files", false}, is_temporary_entry},
     {{"lowered", "kernels compiled for a 3.0 card", true}, named_like(R"(v\d+|scratch)")},
     {{"toolchain", "toolchains for building", true},

@@ -22,12 +22,6 @@ is_allowed(const ExtensionWish& wish, const std::string& version)
                              [&](const Requirement& bound) { return bound.allows(version); });
 }
 
-std::string
-short_hash(std::string_view text)
-{
-  return to_hex(sha256_of(as_bytes(text))).substr(0, 8);
-}
-
 bool
 source_mentions(const Path& folder, std::string_view word)
 {

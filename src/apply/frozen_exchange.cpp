@@ -32,22 +32,20 @@ void
 unpack_libraries(const Path& wheel, const Path& folder, NewFiles& files)
 {
   ZipArchive archive(wheel);
+  std::vector<const ZipMember*> wanted;
+  uint64_t bytes = 0;
   for (const ZipMember& member : archive.members()) {
     const auto steps = split(member.name, '/');
-    if (!is_library_name(member.name) && (steps.size() != 2 || steps[1] != "version.py")) {
-      continue;
+    if (is_library_name(member.name) || (steps.size() == 2 && steps[1] == "version.py")) {
+      wanted.push_back(&member);
+      bytes += member.size;
     }
-    const Path staged = folder / to_path(member.name);
-    or_throw(make_directories(staged.parent_path()));
-    or_throw(require_room({{folder, member.size}}));
-    File file = or_throw(File::open(staged, File::Mode::create));
-    uint64_t end = 0;
-    archive.open(member)->stream({.encode = {}, .take = [&](Bytes piece, Bytes /*encoded*/) {
-                                    or_throw(file.write_at(end, piece));
-                                    end += piece.size();
-                                  }});
-    or_throw(file.sync());
-    files[member.name] = staged;
+  }
+  or_throw(require_room({{folder, bytes}}));
+  archive.unpack(wanted, folder);
+  for (const ZipMember* member : wanted) {
+    const Path& staged = files[member->name] = folder / to_path(member->name);
+    or_throw(or_throw(File::open(staged, File::Mode::update)).sync());
   }
 }
 

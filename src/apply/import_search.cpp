@@ -383,7 +383,8 @@ private:
                          {});
     choice.ask_for(order_of(requirements));
     choice.change({}, trial.removed, {});
-    auto staged = choice.stage({}, m_search.folder / std::to_string(++m_folders), 0);
+    auto staged =
+      choice.stage({}, m_search.folder / std::to_string(++m_folders), m_search.progress);
     if (!staged) {
       TRY(require_about_versions(staged.error()));
       return std::nullopt;
@@ -408,11 +409,6 @@ private:
                      .overlay = trial.overlay,
                      .hidden = trial.removed};
     append(job.with_commands, m_needed.users);
-    // Compiling PyTorch's modules takes longer than all the rest.
-    if (!is_folder(m_search.python.site_packages / "torch" / "__pycache__")
-        && is_folder(m_search.python.site_packages / "torch" / "nn")) {
-      job.byte_code = m_search.folder / "byte-code";
-    }
     return check_imports(m_search.catalog, m_search.plan.rules, m_search.python, job);
   }
 

@@ -1,6 +1,7 @@
 #include "apply/package_choice.hpp"
 
 #include "apply/exact_packages.hpp"
+#include "apply/large_wheels.hpp"
 #include "base/pattern.hpp"
 #include "base/url.hpp"
 #include "installer/origins.hpp"
@@ -371,24 +372,17 @@ PackageChoice::require_hashes(const StagedPackages& staged, const Wanted& asked)
 }
 
 Result<StagedPackages>
-PackageChoice::stage(const Paths& seeds, const Path& folder, uint64_t expected_bytes)
+PackageChoice::stage(const Paths& seeds, const Path& folder, Progress& progress)
 {
   TRY_ASSIGN(const Wanted asked, wanted(m_wheels));
   StagedPackages staged(m_catalog, m_python);
   staged.remove(m_removed);
   staged.force(m_reinstalled);
   staged.need(RequirementList{.requirements = asked.requirements}.names(m_python.markers));
-  Strings own;
-  for (const auto& [name, wheel] : m_wheels) {
-    own.push_back(name);
-  }
-  const auto unpack = [&](const Wanted& packages) -> Result<> {
-    if (packages.requirements.empty()) {
-      return {};
-    }
-    const Path place = folder / std::to_string(staged.packages().size());
-    TRY(m_installer.stage(packages, place, expected_bytes));
-    return staged.add(place, own);
+  const Unpacking unpacking = {m_catalog, m_python, m_installer, progress, m_wheels, folder};
+  Strings seeded;
+  const auto unpack = [&](const Wanted& packages) {
+    return stage_packages(unpacking, packages, seeded, staged);
   };
   if (m_installer.can_resolve()) {
     TRY_ASSIGN(auto changes, resolve_for_staging(asked));
@@ -419,7 +413,7 @@ PackageChoice::stage(const Paths& seeds, const Path& folder, uint64_t expected_b
     const std::string name = normal_name(WheelName::parse(to_text(seed.filename()))->package);
     if (find_package(staged.packages(), name) == nullptr) {
       rest.requirements.push_back(wheel_line(name, seed));
-      own.push_back(name);
+      seeded.push_back(name);
     }
   }
   TRY(unpack(rest));

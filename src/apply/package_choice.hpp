@@ -48,7 +48,7 @@ public:
 
   // Resolves, and unpacks what has to change under `folder`. `seeds` are wheels that a new
   // environment starts with.
-  Result<StagedPackages> stage(const Paths& seeds, const Path& folder, uint64_t expected_bytes);
+  Result<StagedPackages> stage(const Paths& seeds, const Path& folder, Progress& progress);
 
   // The newest version of each package that the user named, whatever it would need.
   std::map<std::string, std::string> newest_of_named();

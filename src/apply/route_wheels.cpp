@@ -146,6 +146,7 @@ RouteWheels::official_links(const std::string& package, const Pip& pip) const
   const std::string& index = m_recipe.from<WheelSource>()->index;
   const InstallerSettings& settings = pip.settings();
   const bool needs_pip = !settings.value("proxy").empty();
+  std::vector<WheelLink> on_disk;
   // A wheel on disk is the right one only if its version says so, label and all.
   for (const std::string& place : settings.list("find-links")) {
     if (is_web_address(place) || (!index.empty() && m_recipe.from<WheelSource>()->label.empty())) {
@@ -156,6 +157,13 @@ RouteWheels::official_links(const std::string& package, const Pip& pip) const
         link != nullptr && link->name.version == m_recipe.version_of(package)) {
       return links;
     }
+    append(on_disk, links);
+  }
+  if (index.empty() && settings.is_on("no-index")
+      && std::ranges::all_of(settings.list("find-links"), [](const std::string& place) {
+           return is_folder(folder_named(place));
+         })) {
+    return on_disk;
   }
   if (index.empty() && (needs_pip || settings.is_on("no-index"))) {
     return refusal("only pip can tell");
@@ -306,7 +314,10 @@ RouteWheels::have_pip_fetch(const std::string& package,
     package == "torch" ? m_recipe.torch : m_recipe.requirements.matching.at(package);
   const std::string requirement = package == "torch" ? "torch===" + m_recipe.version_of(package)
                                                      : package + "==" + release.text();
-  progress.say(fmt::format("Asking pip for {} {}", package, m_recipe.version_of(package)));
+  progress.say(
+    fmt::format("Having pip download {} {}. pip shows no progress, and a large file takes minutes.",
+                package,
+                m_recipe.version_of(package)));
   const auto saved = installer.download(requirement, official_index(), m_folder);
   if (!saved && installer.last_fault() == InstallerFault::conflict) {
     // pip passes over a page that it is refused, and reports only that it found nothing.
@@ -376,7 +387,9 @@ RouteWheels::transform(const Retargeting& retargeting, Progress& progress)
       }
     }
     progress.say(fmt::format("{} {}", is_lowering ? "Lowering" : "Relabelling", wheel.filename()));
-    const auto result = retarget_wheel(m_catalog, wheel, folder, progress, retargeting);
+    Retargeting how = retargeting;
+    how.unpacked = package == "torch" ? retargeting.unpacked : Path();
+    const auto result = retarget_wheel(m_catalog, wheel, folder, progress, how);
     if (!result && package != "torch" && !has(m_recipe.requirements.companions, package)) {
       unfit.push_back(package);
       continue;

@@ -26,6 +26,7 @@ public:
   // where pip would not find the right ones later, but nothing depends on that.
   Result<> fetch(Installer& installer, FailureCause& cause, Progress& progress);
 
+  // Only PyTorch's libraries go into `retargeting.unpacked`.
   Result<> transform(const Retargeting& retargeting, Progress& progress);
 
   // For a build to put its wheels into.

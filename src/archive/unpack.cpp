@@ -45,23 +45,6 @@ write_entry(ArchiveReader& reader, const ArchiveEntry& entry, const Path& path)
   }
 }
 
-// Moves what the real folder `from` holds into `into`, and removes it.
-void
-merge_folder(const Path& from, const Path& into)
-{
-  or_throw(make_directories(into));
-  for (const DirectoryEntry& entry : or_throw(read_directory(from))) {
-    const Path name = to_path(entry.name);
-    if (file_status(from / name, false).kind == FileKind::directory
-        && file_status(into / name, false).kind == FileKind::directory) {
-      merge_folder(from / name, into / name);
-    } else {
-      or_throw(rename_file(from / name, into / name));
-    }
-  }
-  or_throw(remove_entry(from));
-}
-
 // One part of an installer can have a link where another has a real folder: CUDA 10's `include`
 // leads into `targets`, and cuBLAS's is plain. NVIDIA's installer copies through the link.
 void
@@ -139,6 +122,22 @@ unpack_or_throw(const Path& archive, const Strings& only, const Path& folder, Pr
 }
 
 } // namespace
+
+void
+merge_folder(const Path& from, const Path& into)
+{
+  or_throw(make_directories(into));
+  for (const DirectoryEntry& entry : or_throw(read_directory(from))) {
+    const Path name = to_path(entry.name);
+    if (file_status(from / name, false).kind == FileKind::directory
+        && file_status(into / name, false).kind == FileKind::directory) {
+      merge_folder(from / name, into / name);
+    } else {
+      or_throw(rename_file(from / name, into / name));
+    }
+  }
+  or_throw(remove_entry(from));
+}
 
 Result<>
 unpack(const Path& archive, const Strings& only, const Path& folder, Progress& progress)

@@ -184,9 +184,46 @@ ZipArchive::open_packed(const ZipMember& member)
 std::unique_ptr<ByteSource>
 ZipArchive::open(const ZipMember& member)
 {
+  if (!m_unpacked.empty() && is_file(m_unpacked / to_path(member.name))) {
+    return std::make_unique<FileSource>(m_unpacked / to_path(member.name));
+  }
   auto packed = open_packed(member);
   return member.deflated ? inflating(std::move(packed), member.size, member.crc)
                          : checksummed(std::move(packed), member.crc);
+}
+
+void
+ZipArchive::unpack(std::vector<const ZipMember*> members, const Path& folder)
+{
+  constexpr uint64_t k_step = uint64_t{1} << 18;
+  constexpr uint32_t k_executable = 0111U << 16;
+  std::set<Path> folders = {folder};
+  for (const ZipMember* member : members) {
+    folders.insert((folder / to_path(member->name)).parent_path());
+  }
+  for (const Path& each : folders) {
+    or_throw(make_directories(each));
+  }
+  std::ranges::stable_sort(members, std::greater(), &ZipMember::size);
+  parallel_for(members.size(), [&](size_t index) {
+    const ZipMember& member = *members[index];
+    const Path path = folder / to_path(member.name);
+    if (exists_at(path)) {
+      return;
+    }
+    const auto source = open(member);
+    File file = or_throw(File::open(path, File::Mode::create));
+    Buffer block;
+    for (uint64_t offset = 0; offset < member.size; offset += k_step) {
+      block.resize(std::min(k_step, member.size - offset));
+      run_with_context(member.name, [&] { source->read_into(offset, block); });
+      or_throw(file.write_at(offset, block));
+    }
+    if ((member.attributes & k_executable) != 0) {
+      or_throw(make_executable(path));
+    }
+  });
+  m_unpacked = folder;
 }
 
 std::string

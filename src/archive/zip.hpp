@@ -44,6 +44,10 @@ public:
   // be open on several threads, and none may outlive the archive.
   std::unique_ptr<ByteSource> open(const ZipMember& member);
 
+  // Writes these members into the folder, on all cores, but for those that are there already. From
+  // then on, open() reads what is in that folder.
+  void unpack(std::vector<const ZipMember*> members, const Path& folder);
+
   // A member's bytes as they are stored.
   std::unique_ptr<ByteSource> open_packed(const ZipMember& member);
 
@@ -53,6 +57,7 @@ public:
 private:
   FileSource m_file;
   std::vector<ZipMember> m_members;
+  Path m_unpacked;
 };
 
 // Reads every member, and so verifies its checksum.

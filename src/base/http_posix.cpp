@@ -54,23 +54,34 @@ on_tick(void* /*state*/, double /*a*/, double /*b*/, double /*c*/, double /*d*/)
   return check_interrupt() ? 0 : 1;
 }
 
-// With no `take`, it asks for the head alone.
-Result<HttpReply>
-http_request(const std::string& url, uint64_t offset, const TakeBody& take)
+// Older versions must be started before several threads use them.
+Result<SharedLibrary>
+load_curl()
 {
   auto curl = SharedLibrary::load("libcurl.so.4");
   if (!curl) {
     curl = SharedLibrary::load("libcurl-gnutls.so.4");
   }
-  if (!curl) {
+  if (curl) {
+    curl->find<CURLcode(long)>("curl_global_init")(CURL_GLOBAL_DEFAULT);
+  }
+  return curl;
+}
+
+// With no `take`, it asks for the head alone.
+Result<HttpReply>
+http_request(const std::string& url, uint64_t offset, const TakeBody& take)
+{
+  static const Result<SharedLibrary> k_curl = load_curl();
+  if (!k_curl) {
     return failure("downloading needs libcurl; install your distribution's curl package");
   }
-  const auto set = curl->find<CURLcode(CURL*, CURLoption, ...)>("curl_easy_setopt");
-  const std::unique_ptr<CURL, void (*)(CURL*)> owner(curl->find<CURL*()>("curl_easy_init")(),
-                                                     curl->find<void(CURL*)>("curl_easy_cleanup"));
+  const auto set = k_curl->find<CURLcode(CURL*, CURLoption, ...)>("curl_easy_setopt");
+  const std::unique_ptr<CURL, void (*)(CURL*)> owner(
+    k_curl->find<CURL*()>("curl_easy_init")(), k_curl->find<void(CURL*)>("curl_easy_cleanup"));
   CURL* const handle = owner.get();
   Transfer transfer = {
-    handle, curl->find<CURLcode(CURL*, CURLINFO, ...)>("curl_easy_getinfo"), take};
+    handle, k_curl->find<CURLcode(CURL*, CURLINFO, ...)>("curl_easy_getinfo"), take};
   std::array<char, CURL_ERROR_SIZE> reason = {};
   const std::string range = fmt::format("{}-", offset);
   set(handle, CURLOPT_URL, url.c_str());
@@ -97,7 +108,7 @@ http_request(const std::string& url, uint64_t offset, const TakeBody& take)
       set(handle, CURLOPT_CAINFO, file.c_str());
     }
   }
-  const CURLcode code = curl->find<CURLcode(CURL*)>("curl_easy_perform")(handle);
+  const CURLcode code = k_curl->find<CURLcode(CURL*)>("curl_easy_perform")(handle);
   TRY(check_interrupt());
   TRY(transfer.taken);
   if (code != CURLE_OK) {

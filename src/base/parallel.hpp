@@ -15,11 +15,11 @@ worker_count()
   return std::clamp<size_t>(std::thread::hardware_concurrency(), 1, 8);
 }
 
-// Calls work(0) to work(count - 1), starting them in order, on all cores. An exception from one
-// call is rethrown when the others have ended.
+// Calls work(0) to work(count - 1), starting them in order, by default on all cores. An exception
+// from one call is rethrown when the others have ended.
 template <typename Work>
 void
-parallel_for(size_t count, const Work& work)
+parallel_for(size_t count, const Work& work, size_t workers = worker_count())
 {
   std::atomic<size_t> next = 0;
   const auto take_next = [&] {
@@ -28,7 +28,7 @@ parallel_for(size_t count, const Work& work)
     }
   };
   std::vector<std::future<void>> helpers;
-  while (helpers.size() + 1 < std::min(worker_count(), count)) {
+  while (helpers.size() + 1 < std::min(workers, count)) {
     helpers.push_back(std::async(std::launch::async, take_next));
   }
   take_next();

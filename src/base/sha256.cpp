@@ -50,4 +50,10 @@ to_base64url(const Digest& digest)
   return text;
 }
 
+std::string
+short_hash(std::string_view text)
+{
+  return to_hex(sha256_of(as_bytes(text))).substr(0, 8);
+}
+
 } // namespace oldflame

@@ -33,4 +33,7 @@ std::string to_hex(const Digest& digest);
 // URL-safe base 64 without padding, as a wheel's RECORD wants it.
 std::string to_base64url(const Digest& digest);
 
+// Eight digits of it, to name a folder by.
+std::string short_hash(std::string_view text);
+
 } // namespace oldflame

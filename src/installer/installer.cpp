@@ -319,7 +319,7 @@ Installer::install_command(const Wanted& wanted, const Path& work)
 }
 
 Result<std::string>
-Installer::run_logged(Command command, const Path& work, uint64_t expected_bytes)
+Installer::run_logged(Command command, const Path& work)
 {
   m_last = {InstallerFault::other, ""};
   command.folder = work;
@@ -327,7 +327,7 @@ Installer::run_logged(Command command, const Path& work, uint64_t expected_bytes
     command.environment[variable] = to_text(work);
   }
   for (int attempt = 1;; ++attempt) {
-    DownloadWatcher watcher(m_progress, expected_bytes);
+    DownloadWatcher watcher(m_progress);
     command.watch = [&](std::string_view output) {
       watcher.take(output);
       return true;
@@ -359,7 +359,7 @@ Installer::resolve(const Wanted& wanted)
       TRY(copy_metadata(m_python, work.path() / "installed"));
     }
     append(command.arguments, {"--target", "installed"});
-    const auto output = run_logged(command, work.path(), 0);
+    const auto output = run_logged(command, work.path());
     if (!output && m_pip.can_report() && gives_way_to_pip(wanted)) {
       return resolve(wanted);
     }
@@ -369,7 +369,7 @@ Installer::resolve(const Wanted& wanted)
   if (wanted.ignores_installed) {
     command.arguments.emplace_back("--ignore-installed");
   }
-  TRY(run_logged(command, work.path(), 0));
+  TRY(run_logged(command, work.path()));
   TRY_ASSIGN(const std::string report, read_file(work.path() / "report.json"));
   return read_json(report, read_pip_report);
 }
@@ -386,7 +386,7 @@ Installer::resolve_for(const Wanted& wanted, Os os, const Version& python)
   append(command.arguments, {"--dry-run", "--target", "installed"});
   append(command.arguments,
          {"--python-version", python.text(), "--python-platform", std::string(os_id(os))});
-  const auto output = run_logged(command, work.path(), 0);
+  const auto output = run_logged(command, work.path());
   if (!output && m_last.fault == InstallerFault::conflict) {
     return refusal("{}", output.error().message);
   }
@@ -394,7 +394,7 @@ Installer::resolve_for(const Wanted& wanted, Os os, const Version& python)
 }
 
 Result<>
-Installer::stage(const Wanted& wanted, const Path& folder, uint64_t expected_bytes)
+Installer::stage(const Wanted& wanted, const Path& folder)
 {
   choose_for(wanted);
   TRY_ASSIGN(const TemporaryFolder work, TemporaryFolder::create());
@@ -404,10 +404,10 @@ Installer::stage(const Wanted& wanted, const Path& folder, uint64_t expected_byt
     append(command.arguments,
            {"--ignore-installed", "--src", to_text(m_python.prefix / k_clones_folder)});
   }
-  const auto output = run_logged(command, work.path(), expected_bytes);
+  const auto output = run_logged(command, work.path());
   if (!output && gives_way_to_pip(wanted)) {
     TRY(remove_tree(folder));
-    return stage(wanted, folder, expected_bytes);
+    return stage(wanted, folder);
   }
   TRY(output);
   return {};
@@ -424,21 +424,12 @@ Installer::download(const std::string& requirement, const std::string& index, co
     command.environment["PIP_INDEX_URL"] = index;
     command.environment["PIP_FIND_LINKS"] = index + "/";
   }
-  TRY(run_logged(command, work.path(), 0));
+  TRY(run_logged(command, work.path()));
   TRY(make_directories(folder));
   for (const auto& entry : list_directory(work.path() / "saved")) {
     TRY(move_file(work.path() / "saved" / to_path(entry.name), folder / to_path(entry.name)));
   }
   return {};
-}
-
-void
-Installer::forget(const std::string& package)
-{
-  if (m_uv) {
-    best_effort(
-      run({*m_uv, {"cache", "clean", package, "--cache-dir", to_text(cache_directory() / "uv")}}));
-  }
 }
 
 } // namespace oldflame

@@ -65,13 +65,10 @@ public:
   resolve_for(const Wanted& wanted, Os os, const Version& python);
 
   // Unpacks packages under `folder`, with scripts that start this interpreter.
-  Result<> stage(const Wanted& wanted, const Path& folder, uint64_t expected_bytes = 0);
+  Result<> stage(const Wanted& wanted, const Path& folder);
 
   // Has pip save one wheel. With an `index`, it looks nowhere else.
   Result<> download(const std::string& requirement, const std::string& index, const Path& folder);
-
-  // Frees what the cache holds of a package, unpacked.
-  void forget(const std::string& package);
 
   // Why the last of these failed.
   InstallerFault last_fault() const;
@@ -87,7 +84,7 @@ private:
   Command pip_command(const Wanted& wanted, Strings arguments) const;
   Command uv_command(const Wanted& wanted, Strings arguments) const;
   Result<Command> install_command(const Wanted& wanted, const Path& work);
-  Result<std::string> run_logged(Command command, const Path& work, uint64_t expected_bytes);
+  Result<std::string> run_logged(Command command, const Path& work);
 
   Interpreter m_python;
   Pip m_pip;

@@ -100,8 +100,7 @@ read_failure(std::string_view printed)
           contains(output, "The build backend returned an error")};
 }
 
-DownloadWatcher::DownloadWatcher(Progress& progress, uint64_t expected)
-  : m_progress(progress), m_expected(expected)
+DownloadWatcher::DownloadWatcher(Progress& progress) : m_progress(progress)
 {
 }
 
@@ -124,15 +123,12 @@ DownloadWatcher::take_line(std::string_view line)
   // at a time: "Downloading torch-2.0.1-....whl (619.9 MB)".
   static const Pattern k_start(R"(^\s*Downloading (\S+) \((\d+)[.\d]*( ?)([kKMG]i?B)\))");
   static const Pattern k_end(R"(^\s*Downloaded (\S+))");
-  uint64_t total = m_announced;
   if (const auto start = k_start.find(line); !start.empty()) {
     const bool is_pip = !start[3].empty();
     const uint64_t bytes = bytes_of(start[2], start[4]);
     m_under_way[std::string(start[1])] = bytes;
-    total = m_announced + bytes;
     if (is_pip) {
       m_done = m_announced;
-      total = std::max(total, m_expected);
     }
     m_announced += bytes;
   } else if (const auto name = k_end.group(line); !name.empty()) {
@@ -140,7 +136,7 @@ DownloadWatcher::take_line(std::string_view line)
   } else {
     return;
   }
-  m_progress.advance(m_done, total);
+  m_progress.advance(m_done, m_announced);
 }
 
 } // namespace oldflame

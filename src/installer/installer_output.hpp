@@ -31,8 +31,7 @@ InstallerFailure read_failure(std::string_view printed);
 class DownloadWatcher
 {
 public:
-  // `expected` is about how many bytes will come, for pip, which names each file only in its turn.
-  DownloadWatcher(Progress& progress, uint64_t expected);
+  explicit DownloadWatcher(Progress& progress);
 
   void take(std::string_view output);
 
@@ -40,7 +39,6 @@ private:
   void take_line(std::string_view line);
 
   Progress& m_progress;
-  uint64_t m_expected;
   uint64_t m_announced = 0;
   uint64_t m_done = 0;
   std::map<std::string, uint64_t> m_under_way;

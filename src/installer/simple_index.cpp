@@ -46,12 +46,6 @@ suits_python(const WheelLink& link, const Interpreter& python)
   return tags[1] == own_abi || tags[1] == std::string(own_abi) + "m";
 }
 
-Path
-folder_named(const std::string& location)
-{
-  return path_of_file_url(location).value_or(to_path(location));
-}
-
 // What an index would say beside its link. A damaged file is left for whoever uses it to report.
 std::string
 requires_python_of(const Path& file)
@@ -65,6 +59,12 @@ requires_python_of(const Path& file)
 }
 
 } // namespace
+
+Path
+folder_named(const std::string& location)
+{
+  return path_of_file_url(location).value_or(to_path(location));
+}
 
 Result<std::vector<FileLink>>
 links_at(const std::string& address, const Interpreter& python)

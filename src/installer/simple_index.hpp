@@ -24,6 +24,9 @@ struct FileLink
   std::string requires_python = {};
 };
 
+// By a path or a file URL.
+Path folder_named(const std::string& location);
+
 // The files that a page links to, but for those that are yanked. A link that is no address is
 // passed over. None if there is no such page. Any Python will do, to read its HTML.
 Result<std::vector<FileLink>> links_at(const std::string& address, const Interpreter& python);

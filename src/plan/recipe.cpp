@@ -237,7 +237,7 @@ Recipe::cache_key(std::string_view python_tag) const
   } else if (const auto* index = from<IndexSource>()) {
     origin = "-" + index->files.at("torch").sha256.substr(0, 8);
   } else if (from<BuildSource>() != nullptr) {
-    origin = "-built-" + to_hex(sha256_of(as_bytes(join(source_steps(*this), "\n")))).substr(0, 8);
+    origin = "-built-" + short_hash(join(source_steps(*this), "\n"));
   }
   return fmt::format("torch-{}-{}-{}{}", torch, cuda_label(cuda), python_tag, origin);
 }

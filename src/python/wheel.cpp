@@ -144,6 +144,13 @@ read_record(ZipArchive& wheel)
   return parse_record(wheel.read_text(*wheel.find(dist_info_of(wheel) + "RECORD")));
 }
 
+bool
+is_payload(std::string_view member)
+{
+  const std::string_view top = member.substr(0, member.find('/') + 1);
+  return !member.ends_with('/') && !top.ends_with(".dist-info/") && !top.ends_with(".data/");
+}
+
 std::string
 metadata_field(std::string_view metadata, std::string_view name)
 {

@@ -35,6 +35,10 @@ std::string normal_name(std::string_view package);
 // "torch-2.0.1.dist-info/". Throws ThrownError unless there is exactly one, with a RECORD.
 std::string dist_info_of(const ZipArchive& wheel);
 
+// Whether a member of a wheel is a file that goes into site-packages as it is: one outside the
+// .dist-info and .data folders.
+bool is_payload(std::string_view member);
+
 // A field of a wheel's METADATA, which ends at the first empty line. `name` is in lower case.
 std::string metadata_field(std::string_view metadata, std::string_view name);
 

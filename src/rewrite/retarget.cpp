@@ -34,15 +34,40 @@ result_for_wheel(const Retargeter& retargeter, ZipArchive& wheel, const Toolkit*
   return result;
 }
 
+std::vector<const ZipMember*>
+payload_libraries(const ZipArchive& wheel)
+{
+  auto members = possible_libraries(wheel);
+  std::erase_if(members, [](const ZipMember* member) { return !is_payload(member->name); });
+  return members;
+}
+
+// Each piece is read before it is written.
+void
+patch_unpacked(const PlannedFile& file, const Path& path)
+{
+  FileSource original(path);
+  File output = or_throw(File::open(path, File::Mode::update));
+  uint64_t end = 0;
+  const auto take = [&](Bytes piece, Bytes /*encoded*/) {
+    or_throw(output.write_at(std::exchange(end, end + piece.size()), piece));
+  };
+  apply_plan(file, original)->stream({.encode = {}, .take = take});
+}
+
 Retargeted
 write_retargeted_wheel(const Catalog& catalog,
                        Retargeter& retargeter,
                        const Path& path,
                        const Path& folder,
+                       const Path& unpacked,
                        Progress& progress)
 {
   ZipArchive wheel(path);
   auto original_hash = std::async(std::launch::async, sha256_of_file, path);
+  if (!unpacked.empty()) {
+    wheel.unpack(payload_libraries(wheel), unpacked);
+  }
   WheelContents contents = read_wheel_contents(catalog, wheel, path);
   Json manifest = read_manifest(wheel);
   const Toolkit* toolkit = toolkit_of(catalog, contents, manifest);
@@ -59,9 +84,12 @@ write_retargeted_wheel(const Catalog& catalog,
 
   WheelChanges changes = {.texts = hook_files(retargeter.hook_switches()), .manifest = {}};
   for (const PlannedFile& file : plan.files) {
-    changes.libraries.push_back({.name = file.change.path, .change = [&file](ByteSource& original) {
-                                   return apply_plan(file, original);
-                                 }});
+    WheelLibrary& library = changes.libraries.emplace_back(WheelLibrary{file.change.path});
+    if (const Path copy = unpacked / to_path(library.name); !unpacked.empty() && is_file(copy)) {
+      run_with_context(library.name, [&] { patch_unpacked(file, copy); });
+    } else {
+      library.change = [&file](ByteSource& original) { return apply_plan(file, original); };
+    }
   }
   changes.build_tag = next_build_tag(contents.name, retargeter.result().to);
   contents.name.build = changes.build_tag;
@@ -183,7 +211,8 @@ retarget_wheel(const Catalog& catalog,
     Retargeter retargeter(catalog, retargeting);
     Retargeted result;
     run_with_context(to_text(wheel.filename()), [&] {
-      result = write_retargeted_wheel(catalog, retargeter, wheel, folder, progress);
+      result =
+        write_retargeted_wheel(catalog, retargeter, wheel, folder, retargeting.unpacked, progress);
     });
     return result;
   });

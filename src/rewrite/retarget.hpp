@@ -15,6 +15,10 @@ struct Retargeting
   // than the compiler is refused, and a card that is in this computer is probed.
   Machine machine = {};
   Path ptx_compiler = {}; // if empty, this computer's driver's
+
+  // For a wheel that is to be installed: an empty folder, which gets its libraries as the new wheel
+  // has them. They are then inflated once, and not for each of planning, writing and installing.
+  Path unpacked = {};
 };
 
 struct Retargeted

@@ -58,7 +58,7 @@ def test_failed_verification_leaves_the_environment_as_it_was(oldflame, install,
     assert "RuntimeError: CUBLAS_STATUS_ARCH_MISMATCH" in message
     assert "Compiling remains" in message
     assert contents_of(lived_in) == before
-    assert not list(oldflame.folder.glob("cache/wheels/**/*.whl"))
+    assert not list(oldflame.folder.glob("cache/wheels/**/torch*.whl"))
 
 
 def test_failed_verification_names_the_library_that_the_driver_refused(oldflame, install, index):
