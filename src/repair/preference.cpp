@@ -181,9 +181,10 @@ Preference::is_installed_variant(const Candidate& candidate) const
 bool
 Preference::can_keep_installed(const Candidate& candidate) const
 {
-  // Whoever names a source to `install` wants that source's files.
-  if (!is_installed_variant(candidate)
-      || (!m_request.is_repair && (m_has_named_release || candidate.kind == RouteKind::index))) {
+  // Whoever names a source to `install`, or nothing but a release, wants that source's files.
+  const bool wants_files = m_request.request.kind || candidate.kind == RouteKind::index
+                           || (m_has_named_release && m_request.packages.requirements.empty());
+  if (!is_installed_variant(candidate) || (!m_request.is_repair && wants_files)) {
     return false;
   }
   // uv would put the stock wheel back, so its project has to name a rewritten one.

@@ -112,3 +112,18 @@ def test_uv_workspace_starts_from_anywhere(oldflame, install, index, tmp_path):
     oldflame.json("fix", "app", "--undo", "--yes")
     assert (app / "uv.lock").read_text() == lock
     assert "torch==2.5.1" in frozen(app / ".venv")
+
+
+def test_a_package_for_the_installed_release_does_not_fetch_that_again(
+    oldflame, install, index, tmp_path
+):
+    version = {"torch/version.py": b"__version__ = '2.0.1+cu117'\ncuda = '11.7'\n"}
+    torch_wheel(index.folder / "simple/torch", extra=version)
+    venv = make_venv(tmp_path / "env")
+    install(*FROM_USUAL_INDEX, "--venv", venv)
+    oldflame.json("cache", "--clear")
+    index.add("alpha", "1")
+    index.downloads.clear()
+    install("alpha", *REQUEST, "--venv", venv)
+    assert "alpha==1" in frozen(venv)
+    assert not [name for name, _ in index.downloads if name.startswith("torch-")]
