@@ -1,6 +1,7 @@
 #include "compile/outline.hpp"
 
 #include "base/files.hpp"
+#include "base/pattern.hpp"
 #include "base/quoting.hpp"
 #include "compile/compiler.hpp"
 #include "compile/packages.hpp"
@@ -89,12 +90,15 @@ add_duration(const BuildJob& job, BuildOutline& outline)
   constexpr uint64_t k_seconds_per_file = 45;
   constexpr uint64_t k_serial_minutes = 10; // configuring, generating, linking and bundling
   outline.jobs = job.options.jobs.value_or(job.is_here() ? local_jobs() : k_unknown_computer);
-  // Nearly all of a file's time goes on PyTorch's headers, and many setup.py compile one at a time.
+  // Nearly all of a file's time goes on PyTorch's headers. Without Ninja they are compiled one at a
+  // time.
   for (const ExtensionSource& extension : job.options.extensions) {
     const uint64_t files = extension.address.empty()
                              ? source_files(extension.folder, {".cu", ".cpp", ".cc"}).size()
                              : k_usual_extension_files;
-    outline.minutes += 1 + files * k_seconds_per_file / 60;
+    static const Pattern k_no_ninja(R"(use_ninja\s*=\s*False)");
+    const bool is_serial = k_no_ninja.is_in(read_file(extension.folder / "setup.py").value_or(""));
+    outline.minutes += 1 + files * k_seconds_per_file / 60 / (is_serial ? 1 : outline.jobs);
   }
   if (job.beside) {
     return;
