@@ -79,6 +79,14 @@ foreach(source IN LISTS sources)
   set_source_files_properties("${source}" PROPERTIES UNITY_GROUP ${group})
 endforeach()
 
+# These spend their time waiting for other programs, and -O2 takes half as long again to compile.
+if(NOT MSVC AND CMAKE_BUILD_TYPE STREQUAL Release)
+  foreach(group apply cli compile diagnose explain hook index installer parser_file repair store verify)
+    set_source_files_properties("${PROJECT_BINARY_DIR}/CMakeFiles/oldflame_core.dir/Unity/unity_${group}_cxx.cxx"
+                                PROPERTIES COMPILE_OPTIONS -O1)
+  endforeach()
+endif()
+
 add_executable(oldflame src/cli/main.cpp)
 target_link_libraries(oldflame PRIVATE oldflame_core)
 if(WIN32)
