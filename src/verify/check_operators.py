@@ -189,8 +189,10 @@ def evaluate(
 
 def difference(got: Any, expected: Any, tolerance: float) -> Optional[str]:
     """The worst disagreement in words, if there is one."""
-    if got is None or got.shape != expected.shape:
+    # No kernel decides on an axis of one, and PyTorch's two devices do not always agree on them.
+    if got is None or got.squeeze().shape != expected.squeeze().shape:
         return "has another shape"
+    got = got.reshape(expected.shape)
     if not expected.is_floating_point() and not got.is_floating_point():
         wrong = got != expected
     else:

@@ -34,6 +34,15 @@ def test_from_the_real_error_to_a_running_program(
     assert start_program(python, card, driver, values=True).stdout == "as on the CPU\n"
 
 
+def test_the_sweep_after_relabelling_finds_nothing_wrong_with_true_values(oldflame, mirror):
+    """PyTorch's host code is real here, and in 2.0.1 its two devices differ on aminmax's shape."""
+    make_application(oldflame, "torch==2.0.1", "numpy<2")
+    plug_in_card(oldflame, "gtx780", values=True)
+    sweep = by_id(oldflame.json("fix", "app", "--yes", *mirror)["verify"])["operators"]
+    assert sweep["status"] == "passed"
+    assert int(sweep["detail"].split()[0]) > 550
+
+
 def test_wrong_values_from_relabelled_code_lead_to_a_build(oldflame, mirror):
     """Without the CPU's values, every result on the mock card is wrong."""
     python = make_application(oldflame, "torch==2.0.1", "numpy<2")

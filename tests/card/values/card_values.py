@@ -31,6 +31,9 @@ READ_BACK = (
     "bincount",
     "repeat_interleave",
     "equal",
+    "allclose",
+    "normal",
+    "_embedding_bag",
     "_local_scalar_dense",
     "histc",
     "isin",
@@ -61,14 +64,19 @@ def on_card(value):
 
 def alias(tensor):
     """A CPU tensor over the same bytes."""
-    storage = tensor.untyped_storage()
+    if tensor._is_zerotensor():
+        return torch.zeros(tensor.shape, dtype=tensor.dtype)
     if tensor.numel() == 0:
         return torch.empty(tensor.shape, dtype=tensor.dtype)
+    storage = tensor.untyped_storage()
     memory = (ctypes.c_char * storage.nbytes()).from_address(host_pointer(storage.data_ptr()))
     flat = torch.frombuffer(
         memory, dtype=tensor.dtype, count=storage.nbytes() // tensor.element_size()
     )
-    return flat.as_strided(tensor.shape, tensor.stride(), tensor.storage_offset())
+    view = flat.as_strided(tensor.shape, tensor.stride(), tensor.storage_offset())
+    torch._C._set_conj(view, tensor.is_conj())
+    torch._C._set_neg(view, tensor.is_neg())
+    return view
 
 
 def for_cpu(value):
@@ -78,6 +86,9 @@ def for_cpu(value):
         return None
     if on_card(value) and value.is_sparse:
         return torch.sparse_coo_tensor(alias(value._indices()), alias(value._values()), value.shape)
+    if on_card(value) and value.is_sparse_csr:
+        parts = value.crow_indices(), value.col_indices(), value.values()
+        return torch.sparse_csr_tensor(*map(alias, parts), value.shape)
     return alias(value) if on_card(value) else value
 
 
@@ -103,6 +114,9 @@ CPU_TWINS = {
     ),
 }
 
+# A mode switches these off, though the operators that it calls rely on them.
+LAZY_KEYS = ("Conjugate", "Negative", "ZeroTensor")
+
 SLOW_IN_16_BITS = (aten.mm.default, aten.addmm.default, aten.bmm.default, aten.convolution.default)
 
 
@@ -127,6 +141,8 @@ def compute(op, args, kwargs):
 class Values(TorchDispatchMode):
     def __torch_dispatch__(self, op, _types, args=(), kwargs=None):
         kwargs = kwargs or {}
+        for key in LAZY_KEYS:
+            torch._C._dispatch_tls_set_dispatch_key_excluded(key, False)
         name, given = op.__name__.split(".")[0], tree_flatten((args, kwargs))[0]
         wanted = kwargs.get("device")
         is_ours = any(map(on_card, given)) or (wanted is not None and wanted.type == "cuda")
@@ -138,7 +154,7 @@ class Values(TorchDispatchMode):
             or name in ("_unsafe_view", "_reshape_alias")
         ):
             return op(*args, **kwargs)
-        if "sparse_coo_tensor" in name or name in (
+        if re.search("sparse_(coo|csr|compressed)_tensor", name) or name in (
             "_nnz",
             "sparse_dim",
             "dense_dim",
@@ -146,7 +162,9 @@ class Values(TorchDispatchMode):
             "_coalesced_",
         ):
             return op(*args, **kwargs)
-        if any(on_card(v) and v.is_sparse for v in given):
+        if name == "_to_copy" and args[0].is_sparse_csr:  # which the driver copies
+            return op(*args, **kwargs)
+        if any(on_card(v) and v.layout != torch.strided for v in given):
             return op(*tree_map(for_cpu, args), **tree_map(for_cpu, kwargs)).cuda()
         by_mask = name.startswith("index") and any(
             getattr(v, "dtype", None) is torch.bool for v in given[1:]
