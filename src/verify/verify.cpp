@@ -136,14 +136,19 @@ Verification::mending_switches() const
 std::string
 Verification::failure_lines() const
 {
+  constexpr size_t k_most_findings = 8;
   std::string text;
   for (const Check& check : checks) {
     if (check.status != Status::failed) {
       continue;
     }
     text += fmt::format("\n    {} ({}): {}", check.layer, check.title, check.detail);
-    for (const CheckFinding& finding : check.findings) {
+    const size_t shown = std::min(check.findings.size(), k_most_findings);
+    for (const CheckFinding& finding : std::span(check.findings).first(shown)) {
       text += fmt::format("\n      - {}: {}", finding.subject, finding.detail);
+    }
+    if (shown < check.findings.size()) {
+      text += fmt::format("\n      - and {} more", check.findings.size() - shown);
     }
   }
   return text;
