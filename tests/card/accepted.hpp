@@ -21,6 +21,6 @@ inline constexpr uint32_t k_accepted_controls[] = {
   0xa16f0101, 0xa26f0101, 0xb06f0101, 0xc06f0101, 0xc36f0101, 0xc36f0108, 0xcb330101};
 
 inline constexpr uint64_t k_accepted_uvm_requests[] = {
-  24, 25, 26, 27, 28, 37, 39, 55, 65, 72, 73, 75, 0x30000001, 0x30000002};
+  24, 25, 26, 27, 28, 37, 39, 54, 55, 65, 72, 73, 75, 0x30000001, 0x30000002};
 
 } // namespace mock
