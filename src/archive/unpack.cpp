@@ -129,11 +129,17 @@ merge_folder(const Path& from, const Path& into)
   or_throw(make_directories(into));
   for (const DirectoryEntry& entry : or_throw(read_directory(from))) {
     const Path name = to_path(entry.name);
-    if (file_status(from / name, false).kind == FileKind::directory
-        && file_status(into / name, false).kind == FileKind::directory) {
-      merge_folder(from / name, into / name);
-    } else {
+    if (file_status(from / name, false).kind != FileKind::directory) {
       or_throw(rename_file(from / name, into / name));
+      continue;
+    }
+    // Windows renames no folder in which a virus scanner has a file open.
+    const FileKind taken_by = file_status(into / name, false).kind;
+    if (taken_by == FileKind::directory) {
+      merge_folder(from / name, into / name);
+    } else if (const auto renamed = rename_file(from / name, into / name); !renamed) {
+      or_throw(taken_by == FileKind::missing ? Result<>() : renamed);
+      merge_folder(from / name, into / name);
     }
   }
   or_throw(remove_entry(from));
