@@ -32,6 +32,8 @@ READ_BACK = (
     "repeat_interleave",
     "equal",
     "allclose",
+    "nms",
+    "rnnt_loss",
     "normal",
     "_embedding_bag",
     "_local_scalar_dense",
@@ -151,7 +153,7 @@ class Values(TorchDispatchMode):
             not is_ours
             or is_view
             or name.startswith(NO_VALUES)
-            or name in ("_unsafe_view", "_reshape_alias")
+            or name in ("_unsafe_view", "_reshape_alias", "meshgrid", "broadcast_tensors")
         ):
             return op(*args, **kwargs)
         if re.search("sparse_(coo|csr|compressed)_tensor", name) or name in (
@@ -162,9 +164,9 @@ class Values(TorchDispatchMode):
             "_coalesced_",
         ):
             return op(*args, **kwargs)
-        if name == "_to_copy" and args[0].is_sparse_csr:  # which the driver copies
+        if name == "_to_copy" and args[0].layout != torch.strided:  # which the driver copies
             return op(*args, **kwargs)
-        if any(on_card(v) and v.layout != torch.strided for v in given):
+        if "to_sparse" in name or any(on_card(v) and v.layout != torch.strided for v in given):
             return op(*tree_map(for_cpu, args), **tree_map(for_cpu, kwargs)).cuda()
         by_mask = name.startswith("index") and any(
             getattr(v, "dtype", None) is torch.bool for v in given[1:]
@@ -197,9 +199,16 @@ def recurrent(plain):
         with _disable_current_modes(), torch.no_grad():
             plain(*args)
         on_cpu = plain(*tree_map(lambda v: v.cpu() if on_card(v) else v, args))
-        return tuple(part.cuda() for part in on_cpu)
+        return tree_map(lambda part: part.cuda(), on_cpu)
 
     return layer
+
+
+def load_library(path, plain=torch.ops.load_library):
+    """torchaudio's filter launches its kernel past the dispatcher."""
+    plain(path)
+    if re.search(r"libtorchaudio\.so$", str(path)):
+        torch.ops.torchaudio._lfilter = recurrent(torch.ops.torchaudio._lfilter)
 
 
 def compiled_at_run_time(source, plain=torch.cuda.jiterator._create_jit_fn, **defaults):
@@ -215,6 +224,7 @@ def compiled_at_run_time(source, plain=torch.cuda.jiterator._create_jit_fn, **de
 for kind in ("lstm", "gru"):
     setattr(torch._VF, kind, recurrent(getattr(torch._VF, kind)))
 torch._cudnn_rnn_flatten_weight = lambda *args: None  # it moves weights with kernels
+torch.ops.load_library = load_library
 torch.cuda.jiterator._create_jit_fn = compiled_at_run_time
 plain_repr = torch.Tensor.__repr__  # it turns modes off, and would read what dropped kernels left
 torch.Tensor.__repr__ = lambda tensor, **options: plain_repr(
