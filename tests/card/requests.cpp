@@ -213,9 +213,9 @@ uvm_request(u64 number, Fields p)
     break;
   }
   case 34: // FREE
-  case 66: // UNMAP_EXTERNAL
+  case 66: // UNMAP_EXTERNAL, which in 418 takes a whole allocation and has no length
     run_channels();
-    unmap(p.wide(0), p.wide(8));
+    unmap(p.wide(0), number == 66 && driver_branch() < 470 ? resolve(p.wide(0)).size : p.wide(8));
     break;
   case 68:
     s.mapped[p.wide(0)] = {p.wide(8), p.pointer(0).base};
