@@ -32,15 +32,16 @@ struct LargeWheel : Progress
   }
 };
 
-// Whether the installer would look for that package where pip's settings say, and nowhere else.
+// Whether the installer would look for that package in pip's usual index and folders alone. Another
+// place may have its own build of the same version, such as a Triton that is patched for Pascal.
 bool
-is_from_usual_places(const Wanted& wanted, const std::string& package)
+is_from_usual_places(const Wanted& wanted,
+                     const InstallerSettings& settings,
+                     const std::string& package)
 {
-  const auto replaces_index = [](const std::string& option) {
-    return option.starts_with("--index-url") || option.starts_with("--no-");
-  };
-  return std::ranges::none_of(wanted.options, replaces_index) && wanted.listed.uv_settings.empty()
-         && !wanted.listed.hashes.contains(package);
+  return wanted.options.empty() && wanted.listed.uv_settings.empty()
+         && !wanted.listed.hashes.contains(package) && settings.value("extra-index-url").empty()
+         && std::ranges::none_of(settings.list("find-links"), is_web_address);
 }
 
 // Nothing where there is a choice of platforms, which is the installer's to make.
@@ -130,9 +131,9 @@ private:
     const auto own = m_unpacking.wheels.find(listed.name);
     const bool is_pytorch = own != m_unpacking.wheels.end() && !listed.url.empty()
                             && goes_with_pytorch(m_unpacking.catalog, listed.name);
-    const bool is_library = m_unpacking.catalog.packages.is_library(listed.name)
-                            && listed.specifier.starts_with("==")
-                            && is_from_usual_places(wanted, listed.name);
+    const bool is_library =
+      m_unpacking.catalog.packages.is_library(listed.name) && listed.specifier.starts_with("==")
+      && is_from_usual_places(wanted, m_unpacking.installer.pip().settings(), listed.name);
     if (!is_pytorch && !is_library) {
       return false;
     }
@@ -155,9 +156,6 @@ private:
       return links ? only_build_of(*links, wheel.version) : std::nullopt;
     };
     for (const std::string& place : pip.settings().list("find-links")) {
-      if (is_web_address(place)) {
-        continue;
-      }
       if (auto link = among(wheels_at(place, wheel.package, m_unpacking.python))) {
         return link;
       }

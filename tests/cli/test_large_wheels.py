@@ -7,7 +7,7 @@ import zipfile
 import pytest
 from support.index import IndexHandler
 from support.installing import BASE_PYTHON, FROM_USUAL_INDEX, SITE, WITH_PIP_AND_UV, frozen
-from support.packages import record_hash, torch_wheel
+from support.packages import record_hash, torch_wheel, wheel
 from support.program import GTX_780, output_of
 
 pytestmark = pytest.mark.linux_only
@@ -109,3 +109,13 @@ def test_the_installer_fetches_a_library_that_oldflame_is_refused(
     on_own_download(lambda handler: handler.send_error(403) or True)
     into(install, tmp_path / "env")
     assert (tmp_path / "env" / SITE / "nvidia/cublas/lib/libcublas.so.11").exists()
+
+
+def test_an_extra_index_with_its_own_build_of_a_library_is_heeded(
+    oldflame, install, index, tmp_path
+):
+    own = index.folder / "own/nvidia-cublas-cu11"
+    wheel(own, "nvidia-cublas-cu11", "11.10", {"nvidia/patched.txt": b""})
+    oldflame.env["PIP_EXTRA_INDEX_URL"] = f"{index.url}/own"
+    into(install, tmp_path / "env")
+    assert (tmp_path / "env" / SITE / "nvidia/patched.txt").exists()
