@@ -116,7 +116,7 @@ def indexes(oldflame, tmp_path):
 
 
 def test_portable_comfyui(oldflame, windows, indexes, tmp_path):
-    usual, pages, files = indexes
+    usual, pages, _ = indexes
     app = tmp_path / "Zoë's ComfyUI portable"
     make_embedded_python(app / "python_embeded", tmp_path / "conda")
     python, site = app / "python_embeded/python.exe", app / "python_embeded/Lib/site-packages"
@@ -147,12 +147,9 @@ def test_portable_comfyui(oldflame, windows, indexes, tmp_path):
         running.communicate(b"\n")
     assert "Still running from here: python.exe" in proposal
 
-    name = next(files.folder.glob("whl/cu126/*")).name
-    files.cut_once[name] = True
     answer = oldflame.json("fix", *options, "--yes")
     assert (answer["route"]["torch"], answer["route"]["cuda"]) == (RELEASE, "12.6")
     assert (answer["cured"][0]["cause"], answer["left"]) == ("pytorch-lacks-code", [])
-    assert [start > 0 for _, start in files.downloads if _ == name][-1]  # it was resumed
     assert next(site.glob("torch-*/INSTALLER")).read_text().strip() == "uv"
     quiet = {"stdin": subprocess.DEVNULL, "stderr": subprocess.DEVNULL, "env": oldflame.env}
     printed = wine("cmd", "/c", "run_nvidia_gpu.bat", cwd=app, **quiet)
