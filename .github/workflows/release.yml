@@ -22,6 +22,7 @@ jobs:
       - name: Build and test the packages
         run: |
           git config --global --add safe.directory "$PWD"
+          CI=true ./dev fuzz
           CI=true ./dev test-packages
       - uses: actions/upload-artifact@v7
         with:
