@@ -108,9 +108,10 @@ public:
       return;
     }
     m_filling.add(line);
-    if (m_filling.is_full()) {
-      start_search();
+    if (!m_filling.is_full()) {
+      return;
     }
+    start_search();
     if (m_searches.size() > worker_count()) {
       finish_search(false);
     }
