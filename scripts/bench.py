@@ -33,6 +33,7 @@ DESCRIBED = "--gpu 'GTX 780' --driver 470.256.02"
 PIP = "env/bin/python -m pip --quiet"
 FIX = f"OLDFLAME_CACHE=$PWD/cache oldflame fix env {DESCRIBED} --yes 2>/dev/null"
 UNFIX = "oldflame fix env --undo --yes >/dev/null 2>&1"
+EXPLAIN = "cd / && oldflame explain $OLDPWD"  # away from the environments here
 SMALL, LARGE = (f"times{times}-1-py3-none-any.whl" for times in (1, 10))
 
 
@@ -213,20 +214,18 @@ WORK = [
         "oldflame completions bash",
         "uv generate-shell-completion bash",
     ),
-    Work("explain 20 kB", get_logs, "oldflame explain short.log", "! grep -ci error: short.log"),
-    Work(
-        "explain 500 MB", get_logs, "oldflame explain counted.log", "! grep -ci error: counted.log"
-    ),
+    Work("explain 20 kB", get_logs, f"{EXPLAIN}/short.log", "! grep -ci error: short.log"),
+    Work("explain 500 MB", get_logs, f"{EXPLAIN}/counted.log", "! grep -ci error: counted.log"),
     Work(
         "explain 500 MB of one line over and over",
         get_logs,
-        "oldflame explain lines.log",
+        f"{EXPLAIN}/lines.log",
         "! grep -ci error: lines.log",
     ),
     Work(
         "explain one 50 MB line",
         get_logs,
-        "oldflame explain line.log",
+        f"{EXPLAIN}/line.log",
         "! grep -ci error: line.log",
     ),
 ]
